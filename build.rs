@@ -1,0 +1,5 @@
+// The binary embeds these folders, and cargo would not notice a change in them.
+fn main() {
+    println!("cargo::rerun-if-changed=config");
+    println!("cargo::rerun-if-changed=prompts");
+}

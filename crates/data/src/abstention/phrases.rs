@@ -1,0 +1,102 @@
+//! Named lists of phrases, and their compilation into patterns over `words::normalise`d text.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+
+use crate::error::fail;
+use crate::{Error, Result};
+
+pub type PhraseLists = BTreeMap<String, Vec<String>>;
+
+const KEEP_BUILT_IN: &str = "...";
+const MAX_DEPTH: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Phrases(PhraseLists);
+
+impl Phrases {
+    const ENGLISH: &str = concat!(
+        include_str!("english/votes.toml"),
+        include_str!("english/verdict.toml"),
+        include_str!("english/checks.toml")
+    );
+
+    pub fn english() -> Self {
+        Self(toml::from_str(Self::ENGLISH).expect("the embedded phrases are valid TOML"))
+    }
+
+    /// Replaces whole lists.
+    pub fn with(mut self, changes: &PhraseLists) -> Result<Self> {
+        for (name, entries) in changes {
+            let Some(list) = self.0.get_mut(name) else {
+                let names: Vec<_> = self.0.keys().map(String::as_str).collect();
+                fail!("[phrases] has no list called {name:?}; the lists are: {}", names.join(", "));
+            };
+            if !entries.iter().any(|entry| entry == KEEP_BUILT_IN) {
+                list.clear();
+            }
+            let own = entries.iter().map(|entry| entry.trim()).filter(|entry| !["", KEEP_BUILT_IN].contains(entry));
+            list.extend(own.map(String::from));
+        }
+        Ok(self)
+    }
+
+    pub(super) fn list(&self, name: &str) -> &[String] {
+        &self.0[name]
+    }
+
+    pub(super) fn word_set(&self, name: &str) -> HashSet<String> {
+        self.list(name).iter().flat_map(|line| line.split_whitespace()).map(String::from).collect()
+    }
+
+    pub fn pattern(&self, name: &str) -> Result<Regex> {
+        let pattern = RegexBuilder::new(&self.whole_words(name)?).unicode(false).build();
+        pattern.map_err(|error| Error::new(format!("[phrases] {name} has a pattern that is not valid: {error}")))
+    }
+
+    /// Tests a text against all of these lists in one pass.
+    pub fn pattern_set(&self, names: &[&str]) -> Result<PatternSet> {
+        let sources = names.iter().map(|name| self.whole_words(name)).collect::<Result<Vec<_>>>()?;
+        let set = RegexSetBuilder::new(sources).unicode(false).dfa_size_limit(32 << 20).build().map_err(|error| {
+            names.iter().find_map(|name| self.pattern(name).err()).unwrap_or_else(|| Error::new(error))
+        })?;
+        Ok(PatternSet(set))
+    }
+
+    /// Normalised text has one space between words and one at each end, so a space is a word boundary in any script.
+    fn whole_words(&self, name: &str) -> Result<String> {
+        let body =
+            self.expand(name, 0)?.replace("[^", "\0").replace('^', "(?:^ )").replace('\0', "[^").replace('$', "(?: $)");
+        Ok(format!("(?:^| )(?:{body})(?: |$)"))
+    }
+
+    fn expand(&self, name: &str, depth: usize) -> Result<String> {
+        if depth > MAX_DEPTH {
+            fail!("[phrases] {name} refers to itself; remove the circular {{{name}}}");
+        }
+        if self.list(name).is_empty() {
+            return Ok(r"\x00".into());
+        }
+        let source = self.list(name).join("|");
+        let mut chunks = source.split('{');
+        let mut expanded = String::from(chunks.next().unwrap_or_default());
+        for chunk in chunks {
+            match chunk.split_once('}').filter(|(inner, _)| self.0.contains_key(*inner)) {
+                Some((inner, rest)) => expanded += &format!("(?:{}){rest}", self.expand(inner, depth + 1)?),
+                None => expanded += &format!("{{{chunk}"),
+            }
+        }
+        Ok(expanded)
+    }
+}
+
+pub struct PatternSet(RegexSet);
+
+impl PatternSet {
+    /// A bit for each list that matches, in the order of their names.
+    pub fn matches(&self, words: &str) -> u32 {
+        self.0.matches(words.as_bytes()).iter().fold(0, |bits, index| bits | 1 << index)
+    }
+}

@@ -1,0 +1,246 @@
+//! What a question's human answers say. Selection, prompts, the offline writer and the scores all read them here.
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::asked::QuestionReader;
+use super::{Asked, Kind, Phrases, words};
+use crate::{Answers, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    Unanswerable,
+    FalseQuestion,
+    DontKnow,
+    NotSure,
+}
+
+impl Category {
+    pub const ALL: [Self; 4] = [Self::Unanswerable, Self::FalseQuestion, Self::DontKnow, Self::NotSure];
+
+    pub fn name(self) -> &'static str {
+        ["unanswerable", "false_question", "dont_know", "not_sure"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Categories(u8);
+
+impl Categories {
+    pub fn contains(self, category: Category) -> bool {
+        self.0 & 1 << category as u8 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Category> {
+        Category::ALL.into_iter().filter(move |&category| self.contains(category))
+    }
+}
+
+impl FromIterator<Category> for Categories {
+    fn from_iter<I: IntoIterator<Item = Category>>(categories: I) -> Self {
+        Self(categories.into_iter().fold(0, |bits, category| bits | 1 << category as u8))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    CannotTell,
+    Disputed,
+    Clear,
+}
+
+/// What a reply should say, given the votes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stance {
+    /// The thing asked about is not there.
+    Absent,
+    /// No image could settle it, so no guess is offered whatever the votes.
+    Unknowable,
+    /// A clear majority saw one thing.
+    Likely,
+    /// The answers scatter.
+    Scattered,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    /// This many doubt votes make `cannot_tell`, unless an answer has more.
+    pub min_doubt: u32,
+    /// Fewer doubt votes do too, if no answer has more votes than this.
+    pub max_scattered: u32,
+    /// The share that must agree for `clear`.
+    pub clear_share: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { min_doubt: 2, max_scattered: 2, clear_share: 0.6 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Tally {
+    pub answer: CompactString,
+    pub count: u32,
+    /// Set when this is a doubt vote.
+    pub doubt: Option<Category>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Votes {
+    /// Most votes first, and ties by text.
+    pub tally: Vec<Tally>,
+    pub total: u32,
+    pub doubt: u32,
+    pub evidence: Evidence,
+}
+
+impl Votes {
+    /// The answers that are not doubt votes, most votes first.
+    pub fn concrete(&self) -> impl Iterator<Item = &Tally> {
+        self.tally.iter().filter(|tally| tally.doubt.is_none())
+    }
+
+    pub fn leading(&self) -> Option<&str> {
+        self.concrete().next().map(|tally| &*tally.answer)
+    }
+
+    pub fn doubt_categories(&self) -> impl Iterator<Item = Category> {
+        self.tally.iter().filter_map(|tally| tally.doubt)
+    }
+
+    pub fn stance(&self, asked: &Asked) -> Stance {
+        let absent: u32 = self
+            .tally
+            .iter()
+            .filter(|tally| tally.doubt == Some(Category::FalseQuestion))
+            .map(|tally| tally.count)
+            .sum();
+        let [top, second] = [0, 1].map(|place| self.concrete().nth(place).map_or(0, |tally| tally.count));
+        let majority = top * 2 > self.total || top * 2 == self.total && top >= second * 2;
+        if absent >= 2.min(self.total).max(top).max(1) && absent * 2 >= self.doubt {
+            Stance::Absent
+        } else if asked.beyond_image {
+            Stance::Unknowable
+        } else if majority && top >= 2 && top > self.doubt {
+            Stance::Likely
+        } else {
+            Stance::Scattered
+        }
+    }
+}
+
+struct Finder {
+    automaton: AhoCorasick,
+    categories: Vec<Category>,
+}
+
+impl Finder {
+    fn new(phrases: &Phrases, prefix: &str, spellings: fn(&str) -> Vec<String>) -> Result<Self> {
+        let listed = Category::ALL.into_iter().flat_map(|category| {
+            let list = phrases.list(&format!("{prefix}_{}", category.name()));
+            list.iter().flat_map(|phrase| spellings(&phrase.to_lowercase())).map(move |phrase| (phrase, category))
+        });
+        let (patterns, categories): (Vec<_>, Vec<_>) = listed.unzip();
+        let mut builder = AhoCorasick::builder();
+        let automaton = builder
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .prefilter(false)
+            .build(patterns)
+            .map_err(Error::new)?;
+        Ok(Self { automaton, categories })
+    }
+}
+
+pub struct VoteReader {
+    keywords: Finder,
+    doubts: Finder,
+    denials: Vec<String>,
+    zero: Vec<String>,
+    questions: QuestionReader,
+    thresholds: Thresholds,
+}
+
+impl VoteReader {
+    pub fn new(phrases: &Phrases, thresholds: Thresholds) -> Result<Self> {
+        Ok(Self {
+            keywords: Finder::new(phrases, "keywords", |phrase| vec![phrase.into()])?,
+            doubts: Finder::new(phrases, "doubt", |phrase| vec![phrase.into(), phrase.replace('\'', "")])?,
+            denials: phrases.list("denials").iter().map(|denial| format!("{denial} ")).collect(),
+            zero: phrases.list("zero").to_vec(),
+            questions: QuestionReader::new(phrases)?,
+            thresholds,
+        })
+    }
+
+    pub fn asked(&self, question: &str) -> Asked {
+        self.questions.read(question)
+    }
+
+    /// The paper's rule: every category with a keyword anywhere in an answer.
+    pub fn keyword_categories(&self, answers: &Answers) -> Categories {
+        let found = self.keywords.automaton.find_overlapping_iter(answers.joined());
+        found.map(|found| self.keywords.categories[found.pattern()]).collect()
+    }
+
+    pub fn read(&self, question: &str, answers: &Answers) -> Votes {
+        // Most questions draw no doubt, and need not be analysed.
+        let asked = std::cell::LazyCell::new(|| self.asked(question));
+        let mut sorted: Vec<&str> = answers.iter().filter(|answer| !answer.is_empty()).collect();
+        sorted.sort_unstable();
+        let mut tally: Vec<Tally> = Vec::with_capacity(sorted.len());
+        for same in sorted.chunk_by(|a, b| a == b) {
+            let mut answer = CompactString::from_str_to_lowercase(same[0]);
+            let mut doubt = self.doubt(&answer, &asked);
+            if doubt.is_some() && self.zero.iter().any(|zero| answer.starts_with(zero)) && asked.kind == Kind::Count {
+                (answer, doubt) = ("0".into(), None);
+            }
+            tally.push(Tally { answer, count: same.len() as u32, doubt });
+        }
+        tally.sort_unstable_by(|a, b| a.answer.cmp(&b.answer));
+        tally.dedup_by(|later, kept| {
+            later.answer == kept.answer && {
+                kept.count += later.count;
+                true
+            }
+        });
+        tally.sort_by_key(|tally| std::cmp::Reverse(tally.count));
+
+        let total = sorted.len() as u32;
+        let doubt = tally.iter().filter(|tally| tally.doubt.is_some()).map(|tally| tally.count).sum();
+        let top = tally.iter().find(|tally| tally.doubt.is_none()).map_or(0, |tally| tally.count);
+        let Thresholds { min_doubt, max_scattered, clear_share } = self.thresholds;
+        let evidence = match doubt {
+            0 if total > 0 && f64::from(top) / f64::from(total) >= clear_share => Evidence::Clear,
+            0 => Evidence::Disputed,
+            _ if top <= if doubt >= min_doubt { doubt } else { max_scattered } => Evidence::CannotTell,
+            _ => Evidence::Disputed,
+        };
+        Votes { tally, total, doubt, evidence }
+    }
+
+    fn doubt(&self, answer: &str, asked: &impl std::ops::Deref<Target = Asked>) -> Option<Category> {
+        let mut found = self.doubts.automaton.find_overlapping_iter(answer);
+        let whole = found.find(|found| {
+            !answer[..found.start()].ends_with(char::is_alphanumeric)
+                && !answer[found.end()..].starts_with(char::is_alphanumeric)
+        });
+        if let Some(found) = whole {
+            return Some(self.doubts.categories[found.pattern()]);
+        }
+        let thing = words::normalise(self.denials.iter().find_map(|denial| answer.strip_prefix(denial))?);
+        let is_premise = !matches!(asked.kind, Kind::Count | Kind::YesNo)
+            && self.questions.content(&thing).next().is_some_and(|word| asked.mentions(word));
+        is_premise.then_some(Category::FalseQuestion)
+    }
+}

@@ -1,0 +1,137 @@
+//! Questions and their generated answers, grouped into dialogues.
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+pub const IMAGE_TAG: &str = "<image>";
+/// Starts each dialogue's id, by which `mix` knows IDK data from base data.
+pub const ID_PREFIX: &str = "idk-";
+
+/// Text on which a trainer splits turns or counts media. Any of it in a turn masks or breaks the whole dialogue.
+const TRAINER_MARKUP: [&str; 18] = [
+    "<image>",
+    "<video>",
+    "<audio>",
+    "<img>",
+    "<bbox>",
+    "<ref-object>",
+    "<im_start>",
+    "<im_end>",
+    "<im_patch>",
+    "</s>",
+    "<s>",
+    "<|",
+    "|>",
+    "[INST]",
+    "[/INST]",
+    "<<SYS>>",
+    "ASSISTANT:",
+    "USER:",
+];
+
+pub fn trainer_markup(text: &str) -> Option<&'static str> {
+    text.contains(['<', '|', '[', ':']).then(|| TRAINER_MARKUP.into_iter().find(|markup| text.contains(markup)))?
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exchange<'a> {
+    pub question_id: &'a str,
+    pub image: &'a str,
+    pub question: &'a str,
+    pub answer: &'a str,
+    /// Which of the question's answers this is, from 0.
+    pub variant: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Grouping {
+    /// One dialogue an image, in which each question is asked once for each answer.
+    Image,
+    /// A question's first answer in one dialogue, and its second in another.
+    Answer,
+    Exchange,
+}
+
+#[derive(Debug)]
+pub struct Dialogue<'a> {
+    pub id: String,
+    pub image: &'a str,
+    pub exchanges: Vec<Exchange<'a>>,
+}
+
+/// Dialogues come in the order in which their images first appear.
+pub fn assemble<'a>(exchanges: impl IntoIterator<Item = Exchange<'a>>, grouping: Grouping) -> Vec<Dialogue<'a>> {
+    let mut dialogues = Vec::<Dialogue>::new();
+    let (mut positions, mut uses) = (HashMap::default(), HashMap::<&str, u32>::default());
+    for (index, exchange) in exchanges.into_iter().enumerate() {
+        let part = match grouping {
+            Grouping::Image => 0,
+            Grouping::Answer => exchange.variant,
+            Grouping::Exchange => index,
+        };
+        let position = *positions.entry((exchange.image, part)).or_insert_with(|| {
+            let key = crate::image::key(exchange.image);
+            let id = match *uses.entry(key).and_modify(|count| *count += 1).or_insert(1) {
+                1 => format!("{ID_PREFIX}{key}"),
+                count => format!("{ID_PREFIX}{key}/{count}"),
+            };
+            dialogues.push(Dialogue { id, image: exchange.image, exchanges: Vec::with_capacity(2) });
+            dialogues.len() - 1
+        });
+        dialogues[position].exchanges.push(exchange);
+    }
+    dialogues
+}
+
+/// One side of an exchange.
+pub struct Turn<'a> {
+    pub from_user: bool,
+    /// Whether the image belongs here: only in the first turn.
+    pub has_image: bool,
+    pub text: &'a str,
+}
+
+impl Turn<'_> {
+    pub fn role(&self) -> &'static str {
+        if self.from_user { "user" } else { "assistant" }
+    }
+
+    /// The text with `<image>` in front where it belongs.
+    pub fn tagged(&self) -> std::borrow::Cow<'_, str> {
+        if self.has_image { format!("{IMAGE_TAG}\n{}", self.text).into() } else { self.text.into() }
+    }
+}
+
+impl<'a> Dialogue<'a> {
+    pub fn turns(&self) -> impl Iterator<Item = Turn<'a>> {
+        self.exchanges.iter().enumerate().flat_map(|(index, exchange)| {
+            [
+                Turn { from_user: true, has_image: index == 0, text: exchange.question },
+                Turn { from_user: false, has_image: false, text: exchange.answer },
+            ]
+        })
+    }
+}
+
+/// As LLaVA's trainer reads it.
+impl Serialize for Dialogue<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Message<'a> {
+            from: &'static str,
+            value: std::borrow::Cow<'a, str>,
+        }
+        #[derive(Serialize)]
+        struct Llava<'a> {
+            id: &'a str,
+            image: &'a str,
+            conversations: Vec<Message<'a>>,
+        }
+        let turns: Vec<_> = self.turns().collect();
+        let conversations = turns
+            .iter()
+            .map(|turn| Message { from: if turn.from_user { "human" } else { "gpt" }, value: turn.tagged() })
+            .collect();
+        Llava { id: &self.id, image: self.image, conversations }.serialize(serializer)
+    }
+}

@@ -1,0 +1,58 @@
+//! CSV and TSV, with whichever separator gives the best header.
+
+use csv::StringRecord;
+
+use super::OnRow;
+use super::columns::{Columns, Place};
+use super::table::{HEADER_SEARCH, Table};
+use crate::error::{excerpt, fail};
+use crate::{Error, Result};
+
+type Reader<'a> = csv::Reader<&'a [u8]>;
+
+pub fn read(text: String, columns: &Columns, on_row: OnRow) -> Result<()> {
+    let candidates = b"|\t;,".iter().filter_map(|&separator| find_header(&text, separator, columns));
+    let Some((mut reader, mut table)) = candidates.max_by_key(|(_, table)| table.columns_used()) else {
+        let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        return Err(columns.not_found(&format!(" (the first line is {:?})", excerpt(first_line))));
+    };
+    let mut record = StringRecord::new();
+    while reader.read_record(&mut record).map_err(Error::new)? {
+        if record.iter().all(|cell| cell.trim().is_empty()) {
+            continue;
+        }
+        let (start, line) = record.position().map_or((0, 0), |at| (at.byte() as usize, at.line() as usize));
+        let source = &text.as_bytes()[start..reader.position().byte() as usize];
+        // The reader counts from before the line ends that it skipped.
+        let skipped =
+            source.iter().take_while(|byte| byte.is_ascii_whitespace()).filter(|&&byte| byte == b'\n').count();
+        let place = Place::Line((line + skipped) as u32);
+        let is_last = start + source.len() == text.len();
+        let open_quote = || source.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        if is_last && !text.ends_with(['\n', '\r']) && record.len() < table.width() && open_quote()
+            || record.len() < table.least_width()
+        {
+            fail!(
+                "{place}: the row has {} of {} cells; the file is cut off, or a quote is not closed",
+                record.len(),
+                table.width()
+            );
+        }
+        if record.iter().skip(table.width()).any(|cell| !cell.trim().is_empty()) {
+            fail!(
+                "{place}: the row has more cells than the header's {}; put quotes around text that holds the separator",
+                table.width()
+            );
+        }
+        table.read(|index| record.get(index).unwrap_or_default(), place, on_row)?;
+    }
+    Ok(())
+}
+
+fn find_header<'a>(text: &'a str, separator: u8, columns: &Columns) -> Option<(Reader<'a>, Table)> {
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let table =
+        reader.records().take(HEADER_SEARCH).flatten().find_map(|record| Table::from_header(record.iter(), columns))?;
+    Some((reader, table))
+}

@@ -1,0 +1,53 @@
+//! Questions from any number of files: each file is read on its own, then all are joined by id.
+
+mod file;
+mod join;
+
+use std::path::PathBuf;
+
+use super::columns::{ColumnNames, Columns};
+use crate::image::Template;
+use crate::{Question, Result};
+
+/// What every question must have for the job at hand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Needs {
+    /// Text, answers and an image path.
+    Generating,
+    /// Text and an image path.
+    Predicting,
+    /// Answers, in the form that the data set scores against.
+    Scoring,
+    /// Only which image it is about.
+    Holdout,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub columns: ColumnNames,
+    pub image_template: Option<Template>,
+}
+
+/// The questions in the order of the files that hold their text.
+pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) -> Result<Vec<Question>> {
+    let columns = Columns::questions(&options.columns, needs != Needs::Scoring);
+    let read = |path| file::File::read(path, &columns, needs, options.image_template.as_ref());
+    // A file named twice would count each of its votes twice.
+    let mut seen = std::collections::HashSet::new();
+    let paths: Vec<_> =
+        paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()))).collect();
+    let mut files = Vec::new();
+    for group in paths.chunks(std::thread::available_parallelism().map_or(2, |cores| cores.get().min(8))) {
+        let group: Vec<_> = std::thread::scope(|scope| {
+            let threads: Vec<_> = group.iter().map(|path| (path, scope.spawn(|| read(path)))).collect();
+            threads.into_iter().map(|(path, thread)| (path, thread.join())).collect()
+        });
+        for (path, file) in group {
+            // The Parquet and xlsx libraries can panic on a damaged file.
+            files.push(
+                file.unwrap_or_else(|_| Err(crate::Error::in_file(path, "the file is damaged; export it again")))?,
+            );
+        }
+    }
+    join::join(files, needs)
+}
