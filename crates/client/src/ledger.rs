@@ -1,0 +1,271 @@
+//! Which prompts still need replies, in what order, and when to give up on one. It knows nothing of how they travel.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+use std::ops::Range;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::prompt::{Key, KeyMaker};
+use crate::wire::{Failure, Kind};
+use crate::{Cache, Error, Job, Model, Reply, Result, Review, Usage, retry};
+
+/// Being too fast is no fault of the row's, so it gets many more tries.
+const MAX_REFUSALS: u8 = 40;
+const SAMPLE: usize = 100;
+const MOST_REJECTED: usize = 90;
+
+/// A session's counts so far.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Progress {
+    /// All rows of the job.
+    pub rows: usize,
+    /// Rows that need nothing more, cached ones included.
+    pub done: usize,
+    /// Rows that the cache alone satisfied.
+    pub cache_hits: usize,
+    /// Rows that were given up on.
+    pub failed: usize,
+    /// Requests and batch lines sent, retries included.
+    pub requests: u64,
+    /// Of those, how many were refused as too fast.
+    pub refused: u64,
+    /// Tokens billed.
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// In US dollars, if prices are known.
+    pub cost_usd: Option<f64>,
+    /// Batch lines that the provider has finished but not yet handed over.
+    #[serde(skip)]
+    pub finished_in_batches: u64,
+}
+
+/// One distinct prompt that lacks replies.
+pub struct Slot {
+    pub key: Key,
+    /// Into `Ledger::rows`.
+    rows: Range<u32>,
+    /// Prompts of one group can share a request.
+    group: u64,
+    pub missing: u32,
+    pub held: usize,
+    paid_attempts: u8,
+    faults: u8,
+    billed_faults: u8,
+    refusals: u8,
+    /// Packs in which it came back missing or bad.
+    pack_misses: u8,
+}
+
+impl Slot {
+    pub fn is_untried(&self) -> bool {
+        self.faults == 0 && self.paid_attempts == 0
+    }
+}
+
+/// The slots of one request.
+pub type Ask = Vec<usize>;
+
+pub struct Ledger {
+    pub slots: Vec<Slot>,
+    rows: Vec<u32>,
+    pub queue: VecDeque<usize>,
+    waiting: BinaryHeap<Reverse<(Instant, usize)>>,
+    /// By row: why, and whether asking again could help.
+    pub failures: BTreeMap<usize, (String, bool)>,
+    pub progress: Progress,
+    attempts: u8,
+    /// A row got a reply after a billed fault, so such faults are the server's and not the rows'.
+    server_is_flaky: bool,
+    sampled: usize,
+    sampled_rejections: Vec<String>,
+}
+
+impl Ledger {
+    pub fn new(job: &mut impl Job, cache: &Cache, model: &Model, attempts: u8) -> Result<Self> {
+        let keys = KeyMaker::new(model);
+        let mut keyed = Vec::with_capacity(job.rows());
+        for row in 0..job.rows() {
+            let prompt = job.prompt(row)?;
+            let group = prompt.prefix.digest[..8].iter().fold(0, |group, &byte| group << 8 | u64::from(byte));
+            keyed.push((if prompt.image.is_some() { 0 } else { group }, keys.key(&prompt), row as u32));
+        }
+        // In key order the database is read and written a page at a time, and the first replies are a fair sample.
+        keyed.sort_unstable();
+        let mut ledger = Self {
+            slots: Vec::new(),
+            rows: keyed.iter().map(|&(.., row)| row).collect(),
+            queue: VecDeque::new(),
+            waiting: BinaryHeap::new(),
+            failures: BTreeMap::new(),
+            progress: Progress { rows: keyed.len(), cost_usd: model.prices.map(|_| 0.0), ..Progress::default() },
+            attempts,
+            server_is_flaky: false,
+            sampled: 0,
+            sampled_rejections: Vec::new(),
+        };
+        let mut start = 0;
+        for same in keyed.chunk_by(|a, b| a.1 == b.1) {
+            let ((group, key, _), rows) = (same[0], start..start + same.len() as u32);
+            start = rows.end;
+            let replies = cache.get(&key)?;
+            match ledger.review(job, rows.clone(), &replies).missing {
+                0 => ledger.progress.cache_hits += same.len(),
+                missing => {
+                    ledger.queue.push_back(ledger.slots.len());
+                    ledger.slots.push(Slot {
+                        key,
+                        rows,
+                        group,
+                        missing,
+                        held: replies.len(),
+                        paid_attempts: 0,
+                        faults: 0,
+                        billed_faults: 0,
+                        refusals: 0,
+                        pack_misses: 0,
+                    });
+                }
+            }
+        }
+        ledger.progress.done = ledger.progress.cache_hits;
+        Ok(ledger)
+    }
+
+    fn review(&self, job: &mut impl Job, rows: Range<u32>, replies: &[Reply]) -> Review {
+        rows.map(|at| job.review(self.rows[at as usize] as usize, replies))
+            .max_by_key(|review| review.missing)
+            .unwrap_or_default()
+    }
+
+    /// A row that has this slot's prompt.
+    pub fn row(&self, slot: usize) -> usize {
+        self.rows[self.slots[slot].rows.start as usize] as usize
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.progress.done + self.progress.failed == self.progress.rows
+    }
+
+    /// How many slots at the head of `queue` go into one request.
+    pub fn pack_length<'a>(&self, mut queue: impl Iterator<Item = &'a usize>, pack: usize) -> usize {
+        let packs = |slot: &Slot| slot.group != 0 && slot.pack_misses < 2;
+        match queue.next().map(|&first| &self.slots[first]) {
+            Some(first) if packs(first) => {
+                1 + queue
+                    .take(pack - 1)
+                    .take_while(|&&next| packs(&self.slots[next]) && self.slots[next].group == first.group)
+                    .count()
+            }
+            first => usize::from(first.is_some()),
+        }
+    }
+
+    pub fn next(&mut self, pack: usize, now: Instant) -> Option<Ask> {
+        while let Some(&Reverse((_, slot))) = self.waiting.peek().filter(|Reverse((due, _))| *due <= now) {
+            self.waiting.pop();
+            self.queue.push_back(slot);
+        }
+        let length = self.pack_length(self.queue.iter(), pack);
+        (length > 0).then(|| self.queue.drain(..length).collect())
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.waiting.peek().map(|Reverse((due, _))| *due)
+    }
+
+    /// Returns an ask that cost nothing and was nobody's fault.
+    pub fn put_back(&mut self, ask: &Ask) {
+        ask.iter().rev().for_each(|&slot| self.queue.push_front(slot));
+    }
+
+    /// Sends these one at a time from now on, to find which of them a pack was refused for.
+    pub fn split(&mut self, ask: &Ask) {
+        ask.iter().for_each(|&slot| self.slots[slot].pack_misses = u8::MAX);
+        self.put_back(ask);
+    }
+
+    /// Takes the slot's whole list of replies after a request for it was answered.
+    pub fn answered(&mut self, job: &mut impl Job, index: usize, replies: &[Reply], packed: bool) -> Result<()> {
+        let review = self.review(job, self.slots[index].rows.clone(), replies);
+        let slot = &mut self.slots[index];
+        let (before, progressed) = (slot.held, review.missing < slot.missing);
+        let rejected = || review.rejected.iter().filter(|(position, _)| *position >= before);
+        self.server_is_flaky |= slot.billed_faults > 0;
+        (slot.held, slot.missing) = (replies.len(), review.missing);
+        // Topping up after a server ignored `n` is not a new attempt, and nor is a label left out of a pack.
+        let was_left_out = packed && replies.len() == before;
+        slot.paid_attempts += u8::from(rejected().next().is_some() || !progressed && !was_left_out);
+        slot.pack_misses = slot.pack_misses.saturating_add(u8::from(packed));
+        match review.rejected.last() {
+            _ if review.missing == 0 => self.progress.done += slot.rows.len(),
+            last if slot.paid_attempts >= self.attempts => {
+                let why = last.map_or(String::new(), |(_, reason)| format!("; the last was rejected as {reason}"));
+                self.give_up(index, format!("too few good replies in {} paid attempts{why}", self.attempts), true);
+            }
+            _ if packed => self.queue.push_back(index),
+            _ => self.queue.push_front(index),
+        }
+        // Rows with earlier replies are the hard ones, and would make any model look bad.
+        if before > 0 {
+            return Ok(());
+        }
+        self.sampled += replies.len();
+        self.sampled_rejections.extend(rejected().map(|&(position, reason)| {
+            let text = &replies[position].text;
+            format!("\n  {reason}: {:?}", &text[..text.floor_char_boundary(200)])
+        }));
+        self.check_sample()
+    }
+
+    fn check_sample(&mut self) -> Result<()> {
+        if self.sampled < SAMPLE {
+            return Ok(());
+        }
+        let (sampled, rejections) = (std::mem::take(&mut self.sampled), std::mem::take(&mut self.sampled_rejections));
+        if rejections.len() * SAMPLE < sampled * MOST_REJECTED {
+            return Ok(());
+        }
+        let examples: String = rejections.iter().step_by(rejections.len() / 5).map(String::as_str).collect();
+        Err(Error::Setup(format!(
+            "{} of {sampled} replies were rejected by the checks, so the run stopped before spending more. Some of them:{examples}\n\
+             Use a stronger model, or change the prompts or the checks. The replies are cached, and will be checked again for free",
+            rejections.len()
+        )))
+    }
+
+    /// Counts a failure against each slot, and asks again after a wait unless that was the last try.
+    pub fn failed(&mut self, ask: &Ask, failure: &Failure, now: Instant) {
+        let mut due = None;
+        for &index in ask {
+            let slot = &mut self.slots[index];
+            let is_billed = matches!(failure.kind, Kind::Unusable | Kind::CutOff);
+            slot.billed_faults += u8::from(is_billed);
+            slot.pack_misses = slot.pack_misses.saturating_add(u8::from(
+                ask.len() > 1 && (is_billed || failure.kind == Kind::TimedOut || slot.faults > 4),
+            ));
+            let (tries, most) = if failure.kind == Kind::RateLimited {
+                (&mut slot.refusals, MAX_REFUSALS)
+            } else {
+                (&mut slot.faults, retry::MAX_TRIES)
+            };
+            *tries += 1;
+            let tries = *tries;
+            if tries >= most || slot.billed_faults >= self.attempts && !self.server_is_flaky {
+                self.give_up(index, format!("failed {tries} times, last with: {}", failure.message), true);
+            } else {
+                let due = *due.get_or_insert_with(|| now + retry::delay(tries.into(), failure.wait));
+                self.waiting.push(Reverse((due, index)));
+            }
+        }
+    }
+
+    pub fn give_up(&mut self, slot: usize, reason: String, retry_may_help: bool) {
+        tracing::debug!("giving up on row {}: {reason}", self.row(slot));
+        for at in self.slots[slot].rows.clone() {
+            self.failures.insert(self.rows[at as usize] as usize, (reason.clone(), retry_may_help));
+            self.progress.failed += 1;
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! When the next request may go. Four things must agree: the window of requests in flight, the limits in the
+//! server's headers, the rate learned from refusals, and the user's ceilings.
+
+mod ceiling;
+mod gate;
+mod learned;
+mod window;
+
+use std::time::{Duration, Instant};
+
+use crate::Limits;
+use crate::wire::{Failure, Kind, Quota};
+use ceiling::Ceiling;
+use gate::Gate;
+use learned::Learned;
+use window::Window;
+
+/// Leaves room for error in our token estimate and for jitter on the way.
+const SHARE_OF_QUOTA: f64 = 0.992;
+
+/// What the pacer needs to know about a request when it lands.
+pub struct Ticket {
+    sent_at: Instant,
+    number: u64,
+    tokens: f64,
+    /// The tokens of all requests before it.
+    tokens_before: f64,
+    /// Whether a rate, and not only the window, was holding requests back.
+    paced: bool,
+}
+
+pub struct Pacer {
+    window: Window,
+    requests: Gate,
+    tokens: Gate,
+    learned: Learned,
+    ceiling: Ceiling,
+    quota: Quota,
+    last_held: Option<Instant>,
+}
+
+impl Pacer {
+    pub fn new(limits: &Limits) -> Self {
+        Self {
+            window: Window::new(limits),
+            requests: Gate::default(),
+            tokens: Gate::default(),
+            learned: Learned::default(),
+            ceiling: Ceiling::new(limits),
+            quota: Quota::default(),
+            last_held: None,
+        }
+    }
+
+    pub fn has_room(&mut self, in_flight: usize) -> bool {
+        self.window.has_room(in_flight)
+    }
+
+    pub fn usual_latency(&self) -> Duration {
+        self.window.usual_latency()
+    }
+
+    /// A ticket, or the time at which to ask again.
+    pub fn admit(&mut self, tokens: f64, now: Instant) -> Result<Ticket, Instant> {
+        let due = [&self.requests, &self.tokens, &self.learned.gate]
+            .into_iter()
+            .filter_map(Gate::due)
+            .max()
+            .filter(|&due| due > now);
+        if let Some(due) = due.or_else(|| self.ceiling.take(tokens).err().map(|wait| now + wait)) {
+            self.last_held = Some(due);
+            return Err(due);
+        }
+        self.requests.pass(1.0, now);
+        self.tokens.pass(tokens, now);
+        let paced = self.last_held.is_some_and(|held| now < held + Duration::from_millis(100));
+        Ok(self.learned.issue(tokens, paced, now))
+    }
+
+    /// Takes the limits from a reply's headers. One that has none leaves the last ones standing.
+    pub fn quota(&mut self, quota: Quota) {
+        let quota =
+            Quota { requests: quota.requests.or(self.quota.requests), tokens: quota.tokens.or(self.quota.tokens) };
+        let moved =
+            |old: Option<f64>, new: Option<f64>| old.zip(new).is_some_and(|(old, new)| (new / old - 1.0).abs() > 0.1);
+        if moved(self.quota.requests, quota.requests) || moved(self.quota.tokens, quota.tokens) {
+            tracing::debug!("the limits changed to {quota:?} a second");
+            self.learned.forget();
+        }
+        self.quota = quota;
+        self.requests.rate = quota.requests.map(|rate| rate * SHARE_OF_QUOTA);
+        self.tokens.rate = quota.tokens.map(|rate| rate * SHARE_OF_QUOTA);
+    }
+
+    pub fn answered(&mut self, ticket: &Ticket, now: Instant) {
+        let [rpm, tpm] = self.ceiling.per_second;
+        let by_tokens = [self.quota.tokens, tpm].into_iter().flatten().map(|rate| rate / ticket.tokens);
+        let known_rate = [self.quota.requests, rpm].into_iter().flatten().chain(by_tokens).reduce(f64::min);
+        self.window.landed(now - ticket.sent_at, known_rate);
+        self.learned.accepted();
+    }
+
+    /// Returns a pause for all requests, if the server is refusing every one.
+    pub fn failed(&mut self, ticket: &Ticket, failure: &Failure, now: Instant) -> Option<Duration> {
+        match failure.kind {
+            Kind::RateLimited => return self.learned.refused(ticket, failure.wait),
+            Kind::TimedOut => self.window.timed_out(now - ticket.sent_at),
+            _ => {}
+        }
+        None
+    }
+}
