@@ -43,6 +43,27 @@ pub struct Exchange<'a> {
     pub variant: usize,
 }
 
+impl<'a> Exchange<'a> {
+    /// The question is asked once for each of its answers.
+    pub fn each(
+        question_id: &'a str,
+        image: &'a str,
+        question: &'a str,
+        answers: &'a [String],
+    ) -> impl Iterator<Item = Self> {
+        answers.iter().enumerate().map(move |(variant, answer)| Self { question_id, image, question, answer, variant })
+    }
+
+    /// What in it would break a trainer. An empty answer does.
+    pub fn trainer_markup(&self) -> Option<&'static str> {
+        trainer_markup(self.question).or_else(|| trainer_markup(self.answer)).or(self
+            .answer
+            .trim()
+            .is_empty()
+            .then_some(""))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Grouping {
     /// One dialogue an image, in which each question is asked once for each answer.
@@ -91,13 +112,13 @@ pub struct Turn<'a> {
     pub text: &'a str,
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
     pub fn role(&self) -> &'static str {
         if self.from_user { "user" } else { "assistant" }
     }
 
     /// The text with `<image>` in front where it belongs.
-    pub fn tagged(&self) -> std::borrow::Cow<'_, str> {
+    pub fn tagged(&self) -> std::borrow::Cow<'a, str> {
         if self.has_image { format!("{IMAGE_TAG}\n{}", self.text).into() } else { self.text.into() }
     }
 }

@@ -1,6 +1,9 @@
 use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// In the order of LLaVA's id offsets.
+pub const POPE_SPLITS: [&str; 3] = ["adversarial", "random", "popular"];
+
 /// One question about one image, with what people answered. A field that the source lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::abstention::{Categories, Category, Evidence, Judge, Verdict, VoteReader, words};
+use crate::dialogue::Exchange;
 use crate::{Answers, Question, stable_hash};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -50,12 +51,12 @@ pub struct Funnel {
     pub counter_examples_wanted: usize,
 }
 
-/// Keeps the input's order. `judge` is built only if counter-examples are wanted.
-pub fn select<'a>(
+/// Keeps the input's order. `judge` is needed only for counter-examples.
+pub fn select(
     mut questions: Vec<Question>,
     options: &Options,
     votes: &VoteReader,
-    judge: impl Fn() -> &'a Judge,
+    judge: Option<&Judge>,
 ) -> (Vec<Selected>, Funnel) {
     let mut funnel = Funnel { questions_read: questions.len(), ..Funnel::default() };
     let (mut chosen, mut others) = (Vec::new(), Vec::new());
@@ -83,9 +84,9 @@ pub fn select<'a>(
     if options.limit.is_some() || options.answerable > 0.0 {
         chosen.sort_by_cached_key(|&(index, ..)| order(index));
     }
-    if options.answerable > 0.0 {
+    if let Some(judge) = judge {
         others.sort_by_cached_key(|&index| order(index));
-        chosen = with_counter_examples(&questions, chosen, &others, options, votes, judge());
+        chosen = with_counter_examples(&questions, chosen, &others, options, votes, judge);
     }
     chosen.truncate(options.limit.unwrap_or(usize::MAX));
     funnel.counter_examples = chosen.iter().filter(|(.., counter_example)| *counter_example).count();
@@ -200,6 +201,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {
+        Exchange::each(&self.question_id, &self.image, &self.question, &self.responses)
+    }
+
     pub fn new(selected: &Selected, reader: &VoteReader, responses: Vec<String>) -> Self {
         let question = &selected.question;
         let votes = reader.read(&question.text, &question.answers);

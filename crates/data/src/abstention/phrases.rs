@@ -8,6 +8,8 @@ use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 use crate::error::fail;
 use crate::{Error, Result};
 
+/// Matches whole words of normalised text.
+pub type Pattern = Regex;
 pub type PhraseLists = BTreeMap<String, Vec<String>>;
 
 const KEEP_BUILT_IN: &str = "...";
@@ -43,7 +45,7 @@ impl Phrases {
         Ok(self)
     }
 
-    pub(super) fn list(&self, name: &str) -> &[String] {
+    pub fn list(&self, name: &str) -> &[String] {
         &self.0[name]
     }
 

@@ -114,6 +114,13 @@ impl Votes {
         self.concrete().next().map(|tally| &*tally.answer)
     }
 
+    /// The possibilities worth naming: two or three answers that several people gave each, or none.
+    pub fn options(&self) -> Vec<&str> {
+        let shared = self.concrete().filter(|tally| tally.count >= 2).map(|tally| &*tally.answer);
+        let options: Vec<_> = shared.filter(|answer| !matches!(*answer, "yes" | "no" | "maybe")).take(3).collect();
+        if options.len() > 1 { options } else { Vec::new() }
+    }
+
     pub fn doubt_categories(&self) -> impl Iterator<Item = Category> {
         self.tally.iter().filter_map(|tally| tally.doubt)
     }

@@ -1,1 +1,171 @@
+//! Dialogues in the formats that trainers read. A format is one file that gives a `Format`, listed in `FORMATS`.
 
+mod lavis;
+mod llava;
+mod messages;
+mod parquet;
+mod sharegpt;
+mod swift;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::atomic::{self, Out, Staged};
+use crate::dialogue::{self, Dialogue, Exchange, Grouping};
+use crate::error::fail;
+use crate::select::Row;
+use crate::{Result, stable_hash};
+
+pub const FORMATS: [&Format; 6] =
+    [&llava::FORMAT, &sharegpt::FORMAT, &messages::FORMAT, &swift::FORMAT, &lavis::FORMAT, &parquet::FORMAT];
+
+pub struct Format {
+    pub name: &'static str,
+    /// The file to write when the user names a folder.
+    file_name: &'static str,
+    /// Set when the trainer allows only one.
+    grouping: Option<Grouping>,
+    write: fn(&mut Out, &Path, &[Dialogue]) -> io::Result<()>,
+    /// Writes what belongs beside the data, and returns the lines that the user needs next.
+    finish: fn(&Written, &About) -> Result<String>,
+}
+
+pub struct Options {
+    pub grouping: Grouping,
+    /// The share of images that go to a validation file.
+    pub validation: f64,
+    pub seed: u64,
+}
+
+/// Where the data came from, for a data card.
+#[derive(Default)]
+pub struct About {
+    pub sources: Vec<String>,
+    pub licence: Option<String>,
+    pub writer: String,
+    pub prompts: String,
+    pub selection: String,
+    pub image_folder: Option<PathBuf>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct File {
+    pub split: &'static str,
+    pub path: PathBuf,
+    pub rows: usize,
+    pub exchanges: usize,
+}
+
+/// The training file, and the validation file if there is one.
+pub struct Written(pub Vec<File>);
+
+impl Written {
+    fn train(&self) -> &Path {
+        &self.0[0].path
+    }
+}
+
+impl About {
+    fn images(&self) -> String {
+        self.image_folder.as_ref().map_or("/path/to/images".into(), |folder| folder.display().to_string())
+    }
+}
+
+/// Returns the files, and the lines that the user needs next.
+pub fn export(
+    rows: &[Row],
+    format: &Format,
+    path: &Path,
+    options: &Options,
+    about: &About,
+) -> Result<(Written, String)> {
+    let path = if path.is_dir() || path.extension().is_none() { path.join(format.file_name) } else { path.into() };
+    if let Some((row, markup)) =
+        rows.iter().find_map(|row| Some((row, row.exchanges().find_map(|exchange| exchange.trainer_markup())?)))
+    {
+        fail!(
+            "question {} holds {markup:?} or an empty answer, which breaks trainers; remove that row",
+            row.question_id
+        );
+    }
+    let purpose = format!("split {}", options.seed);
+    let is_validation = |exchange: &Exchange| {
+        (stable_hash(&purpose, crate::image::key(exchange.image)) as f64) < options.validation * u64::MAX as f64
+    };
+    let (validation, train): (Vec<_>, Vec<_>) = rows.iter().flat_map(Row::exchanges).partition(is_validation);
+    if train.is_empty() || validation.is_empty() && options.validation > 0.0 {
+        fail!(
+            "{} exchanges are too few for this export; generate more, or change --val-fraction",
+            train.len() + validation.len()
+        );
+    }
+    let validation_path = path.with_extension(format!("val.{}", path.extension().unwrap_or_default().display()));
+    let (mut files, mut staged) = (Vec::new(), Vec::new());
+    for (split, path, exchanges) in [("train", path, train), ("validation", validation_path, validation)] {
+        let count = exchanges.len();
+        let dialogues = dialogue::assemble(exchanges, format.grouping.unwrap_or(options.grouping));
+        if count > 0 {
+            staged.push(Staged::write(&path, |out| (format.write)(out, &path, &dialogues))?);
+            files.push(File { split, path, rows: dialogues.len(), exchanges: count });
+        }
+    }
+    staged.into_iter().try_for_each(Staged::commit)?;
+    let written = Written(files);
+    let next = (format.finish)(&written, about)?;
+    Ok((written, next))
+}
+
+/// For trainers that read both: an array in a `.json` file, and otherwise JSON Lines.
+fn json_by_name<T: Serialize>(out: &mut Out, path: &Path, rows: impl Iterator<Item = T>) -> io::Result<()> {
+    if path.extension().is_some_and(|extension| extension == "json") {
+        atomic::json_array(out, rows)
+    } else {
+        atomic::json_lines(out, rows)
+    }
+}
+
+#[derive(Serialize)]
+struct Message<C> {
+    role: &'static str,
+    content: C,
+}
+
+/// `images` is a list even for one: older LLaMA-Factory versions count the characters of a string.
+#[derive(Serialize)]
+struct Chat<'a, C> {
+    id: &'a str,
+    messages: Vec<Message<C>>,
+    images: [&'a str; 1],
+}
+
+impl<'a, C> Chat<'a, C> {
+    fn new(dialogue: &'a Dialogue, content: impl Fn(&dialogue::Turn<'a>) -> C) -> Self {
+        Self {
+            id: &dialogue.id,
+            messages: dialogue.turns().map(|turn| Message { role: turn.role(), content: content(&turn) }).collect(),
+            images: [dialogue.image],
+        }
+    }
+}
+
+/// Plain text with an `<image>` tag, as LLaMA-Factory and ms-swift both read it.
+fn write_tagged_chats(out: &mut Out, path: &Path, dialogues: &[Dialogue]) -> io::Result<()> {
+    json_by_name(out, path, dialogues.iter().map(|dialogue| Chat::new(dialogue, dialogue::Turn::tagged)))
+}
+
+/// A path as one word of a shell command.
+fn shell_word(text: impl std::fmt::Display) -> String {
+    let text = text.to_string();
+    if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        text
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// A string literal that Python and YAML both read.
+fn quoted(text: impl std::fmt::Display) -> String {
+    serde_json::Value::from(text.to_string()).to_string()
+}

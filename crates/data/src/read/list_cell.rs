@@ -38,7 +38,7 @@ pub fn parse_list(cell: &str) -> Option<Vec<String>> {
 fn bare(first: char, chars: &mut Peekable<Chars>, has_commas: bool) -> Option<String> {
     let mut word = String::from(first);
     let numeric = first.is_ascii_digit() && !has_commas;
-    while let Some(c) = chars.next_if(|&c| !matches!(c, ',' | '}' | ']') && !(numeric && c.is_whitespace())) {
+    while let Some(c) = chars.next_if(|&c| !(matches!(c, ',' | '}' | ']') || numeric && c.is_whitespace())) {
         word.push(c);
     }
     word.truncate(word.trim_end().len());

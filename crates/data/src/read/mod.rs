@@ -38,13 +38,16 @@ type OnRow<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
 
 fn read_rows(path: &Path, columns: &Columns, on_row: OnRow) -> Result<Header> {
     let mut header = Header::default();
-    container::open(path, &mut |content| match content {
+    let mut read = |content: Content| match content {
         Content::Json(text) => json::read(text, columns, &mut header, on_row),
         Content::Text(text) => delimited::read(text, columns, on_row),
         Content::Xlsx(bytes) => xlsx::read(bytes, columns, on_row),
         Content::ParquetFile(file) => parquet::read(file, columns, on_row),
         Content::ParquetBytes(bytes) => parquet::read(bytes, columns, on_row),
-    })?;
+    };
+    // The Parquet and xlsx libraries panic on some damaged files.
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| container::open(path, &mut read)))
+        .unwrap_or_else(|_| Err(Error::in_file(path, "the file is damaged; export it again")))?;
     Ok(header)
 }
 
@@ -70,10 +73,16 @@ pub fn read_json_rows<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Vec
     Ok(rows)
 }
 
-/// A small text file that a person typed, such as a config: UTF-8, or UTF-16 with a byte-order mark.
+/// Text as UTF-8, from UTF-8 or from UTF-16 with a byte-order mark.
+pub fn open_text(path: &Path) -> Result<impl std::io::Read> {
+    std::fs::File::open(path)
+        .map(container::decode)
+        .map_err(|error| Error::in_file(path, format!("{error}; check the path")))
+}
+
+/// A small file that a person typed, such as a config.
 pub fn read_text(path: &Path) -> Result<String> {
-    let read = || container::whole_text(container::decode(std::fs::File::open(path)?));
-    read().map_err(|error: Error| error.at(path.display()))
+    container::whole_text(open_text(path)?).map_err(|error| error.at(path.display()))
 }
 
 /// Question ids: plain lines, a list, or any file of rows with an id column, such as `failed.jsonl`.

@@ -10,10 +10,9 @@ use crate::error::{excerpt, fail};
 use crate::image::{self, Parts, Template};
 use crate::read::columns::{Columns, Field, Place, Row};
 use crate::read::{Header, parse_list, read_rows};
-use crate::{Answers, Error, Question, Result, stable_hash};
+use crate::{Answers, Error, POPE_SPLITS, Question, Result, stable_hash};
 
 pub const MAX_ANSWERS: usize = 10_000;
-const POPE_SPLITS: [&str; 3] = ["adversarial", "random", "popular"];
 
 pub struct File<'a> {
     pub path: &'a Path,
@@ -98,7 +97,7 @@ impl<'a> File<'a> {
             let mut id = &question.id;
             if origin.answers == AnswerCell::Single && origin.loose_id && self.has_text {
                 id = first_ids.entry((&question.image, &question.image_id, &question.text)).or_insert(id);
-                renamed.extend((id != &question.id).then(|| (index, id.clone())));
+                renamed.extend((*id != question.id).then(|| (index, id.clone())));
             }
             repeats += usize::from(origin.answers == AnswerCell::Single && !ids.insert(id));
         }

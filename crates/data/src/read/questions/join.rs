@@ -13,6 +13,12 @@ use crate::{Error, Question, Result};
 type Source<'a> = (&'a Path, Origin);
 
 pub fn join(mut files: Vec<File>, needs: Needs) -> Result<Vec<Question>> {
+    if needs == Needs::Scoring && files.len() > 1 {
+        // LLaVA's POPE question file only repeats the labelled questions under other ids.
+        files.retain(|file| {
+            file.questions.iter().any(|question| question.pope_split.is_none() || !question.answers.is_empty())
+        });
+    }
     files.sort_by_key(|file| !file.has_text);
     let names = files.iter().map(|file| file.path.display().to_string()).collect::<Vec<_>>().join(", ");
     let largest = files.iter().map(|file| file.questions.len()).max().unwrap_or(0);
@@ -130,11 +136,7 @@ fn check(questions: &[Question], sources: &[Source], needs: Needs, names: &str) 
                  annotations file, or name the column with `--column answers=NAME` or under [columns] in the config"
             );
         }
-        // LLaVA's POPE question file repeats the labelled questions under other ids.
-        all_have(
-            &|question, origin| origin.answers != AnswerCell::Absent || question.pope_split.is_some(),
-            &format!("has no answers: {MISMATCH}"),
-        )?;
+        all_have(&|_, origin| origin.answers != AnswerCell::Absent, &format!("has no answers: {MISMATCH}"))?;
     }
     if any_text && needs != Needs::Holdout {
         all_have(&|question, _| !question.text.is_empty(), &format!("has no text: {MISMATCH}"))?;

@@ -38,16 +38,14 @@ pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) ->
         paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()))).collect();
     let mut files = Vec::new();
     for group in paths.chunks(std::thread::available_parallelism().map_or(2, |cores| cores.get().min(8))) {
-        let group: Vec<_> = std::thread::scope(|scope| {
-            let threads: Vec<_> = group.iter().map(|path| (path, scope.spawn(|| read(path)))).collect();
-            threads.into_iter().map(|(path, thread)| (path, thread.join())).collect()
-        });
-        for (path, file) in group {
-            // The Parquet and xlsx libraries can panic on a damaged file.
-            files.push(
-                file.unwrap_or_else(|_| Err(crate::Error::in_file(path, "the file is damaged; export it again")))?,
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = group.iter().map(|path| scope.spawn(|| read(path))).collect();
+            files.extend(
+                threads
+                    .into_iter()
+                    .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
             );
-        }
+        });
     }
-    join::join(files, needs)
+    join::join(files.into_iter().collect::<Result<_>>()?, needs)
 }

@@ -1,0 +1,20 @@
+//! LLaVA-1.5's trainer reads one JSON array, whatever the file is called.
+
+use super::{Format, shell_word};
+use crate::atomic;
+
+pub const FORMAT: Format = Format {
+    name: "llava",
+    file_name: "idk.json",
+    grouping: None,
+    write: |out, _, dialogues| atomic::json_array(out, dialogues),
+    finish: |written, about| {
+        Ok(format!(
+            "Mix it into LLaVA's data ten times over, and give the result to its training script:\n  \
+             idkgen mix llava_v1_5_mix665k.json {} --repeat 1,10 -o mixed.json\n  \
+             --data_path mixed.json --image_folder {}",
+            shell_word(written.train().display()),
+            shell_word(about.images())
+        ))
+    },
+};

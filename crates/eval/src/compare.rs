@@ -1,0 +1,71 @@
+//! One model against another on the same questions.
+
+use serde::Serialize;
+
+use crate::{Error, Evaluation, Result, Score, pope, scores};
+
+/// A VQA accuracy of at least this counts as right: two people or more gave the answer.
+const RIGHT: f64 = 0.5;
+
+#[derive(Debug)]
+pub struct Comparison {
+    pub identical: bool,
+    /// The other model's rate less the base's, with a paired interval.
+    pub differences: Vec<Score>,
+    /// `None` if the gold supports no VQA accuracy.
+    pub accuracy_change: Option<AccuracyChange>,
+}
+
+/// In points of `vqa.accuracy`. The four causes add up to `total`.
+#[derive(Debug, Default, Serialize)]
+pub struct AccuracyChange {
+    pub total: f64,
+    /// Questions that the base answered and the other abstains on.
+    pub from_abstention: f64,
+    /// Both answer, and commit to different things.
+    pub from_answers: f64,
+    /// Both answer, and exact matching fails on a sentence.
+    pub from_wording: f64,
+    /// The base abstained, or a prediction is missing.
+    pub from_other: f64,
+    pub new_abstentions: usize,
+    pub new_abstentions_base_right: usize,
+}
+
+pub fn compare(base: &Evaluation, other: &Evaluation) -> Result<Comparison> {
+    if let Some((a, b)) = base.instruction.as_ref().zip(other.instruction.as_ref()).filter(|(a, b)| a != b) {
+        return Err(Error(format!(
+            "they were made with different instructions ({a:?} and {b:?}), so their scores do not compare; predict again with one --instruction, or evaluate each alone"
+        )));
+    }
+    let pairs = || base.cases().zip(other.cases());
+    let rates = scores::rates(base.gold).into_iter().chain(pope::rates());
+    let differences = rates
+        .filter_map(|rate| Score::difference(&rate.key, pairs().map(|(a, b)| [(rate.value)(a), (rate.value)(b)])))
+        .collect();
+    let identical = pairs().all(|(a, b)| {
+        a.outcome.map(|outcome| &outcome.prediction.text) == b.outcome.map(|outcome| &outcome.prediction.text)
+    });
+
+    let scored = || pairs().filter(|(case, _)| case.facts.has_several_answers);
+    let (mut change, count) = (AccuracyChange::default(), scored().count());
+    for (a, b) in scored() {
+        let points = |value: fn(&crate::Outcome) -> f64| 100.0 * (b.or_zero(value) - a.or_zero(value)) / count as f64;
+        let (raw, committed) = (points(|outcome| outcome.accuracy), points(|outcome| outcome.committed_accuracy));
+        change.total += raw;
+        match (a.abstains(), b.abstains()) {
+            (Some(false), Some(true)) => {
+                change.from_abstention += raw;
+                change.new_abstentions += 1;
+                change.new_abstentions_base_right +=
+                    usize::from(a.or_zero(|outcome| outcome.committed_accuracy) >= RIGHT);
+            }
+            (Some(false), Some(false)) => {
+                change.from_answers += committed;
+                change.from_wording += raw - committed;
+            }
+            _ => change.from_other += raw,
+        }
+    }
+    Ok(Comparison { identical, differences, accuracy_change: (count > 0).then_some(change) })
+}
