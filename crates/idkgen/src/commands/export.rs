@@ -1,0 +1,113 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use idkgen_data::dialogue::Grouping;
+use idkgen_data::export::{self, About, FORMATS, Format, Options};
+use idkgen_data::image::{self, Parts, Template};
+use serde_json::{Value, json};
+
+use crate::flags::amount;
+use crate::run_folder::{self, RunFolder};
+use crate::summary::{Done, refuse_overwriting};
+
+/// Write a run's dialogues in a trainer's format
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  idkgen export out --format llava -o idk.json --image-template 'coco/train2017/{id12}.jpg'"
+)]
+pub struct Args {
+    /// The folder that `run` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// For LLaVA, LLaMA-Factory, TRL, ms-swift, LAVIS or the Hugging Face Hub
+    #[arg(long, value_parser = PossibleValuesParser::new(FORMATS.map(|format| format.name)).try_map(|name| FORMATS.into_iter().find(|format| format.name == name).ok_or("")))]
+    format: &'static Format,
+    /// A file, or a folder if it has no extension
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// Rewrite each image path, from {id}, {id12}, {name} (the file name) and {path}
+    #[arg(long, value_name = "TEXT")]
+    image_template: Option<String>,
+    /// Check that every image, under its new path, is in this folder
+    #[arg(long, value_name = "DIR")]
+    images: Option<PathBuf>,
+    /// What makes a dialogue: an image, an image with one of each question's answers, or a single exchange
+    #[arg(long, default_value = "image", value_parser = ["image", "answer", "exchange"])]
+    group_by: String,
+    /// Put this share of the images in a validation file beside the output
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = amount)]
+    val_fraction: f64,
+    /// For the validation split
+    #[arg(long, value_name = "N", default_value = "0")]
+    seed: u64,
+    /// For the Parquet data card, such as cc-by-4.0
+    #[arg(long, value_name = "NAME")]
+    license: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<Done> {
+    ensure!(args.val_fraction < 1.0, "--val-fraction is {}; give a share below 1, such as 0.05", args.val_fraction);
+    refuse_overwriting(&args.output, &[run_folder::ANSWERS, "run.json"].map(|name| args.folder.join(name)))?;
+    let folder = RunFolder::new(&args.folder);
+    let (summary, mut rows) = (folder.summary()?, folder.rows()?);
+    let sources: Vec<String> = summary["inputs"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|input| input["path"].as_str())
+        .map(|path| image::file_name(path).into())
+        .collect();
+    let from_validation =
+        rows.iter().map(|row| &*row.image).take(100).chain(sources.iter().map(String::as_str)).any(names_validation);
+    if let Some(template) = args.image_template.as_deref().map(str::parse::<Template>).transpose()? {
+        for row in &mut rows {
+            let path = template.fill(&Parts { id: "", question_id: &row.question_id, path: &row.image });
+            row.image =
+                path.with_context(|| format!("question {} has no image path to rewrite", row.question_id))?.into();
+        }
+    }
+    if let Some(images) = &args.images {
+        image::check_all_exist(images, rows.iter().map(|row| &*row.image))?;
+    }
+    let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
+    let about = About {
+        sources,
+        licence: args.license.clone(),
+        writer: summary["model"].as_str().unwrap_or("none; templates wrote the replies").into(),
+        prompts: image::file_name(&text(&summary["prompts"]["name"])).into(),
+        selection: text(&summary["selection"]["rule"]),
+        image_folder: args.images.as_ref().map(std::path::absolute).transpose()?,
+    };
+    let grouping = match &*args.group_by {
+        "answer" => Grouping::Answer,
+        "exchange" => Grouping::Exchange,
+        _ => Grouping::Image,
+    };
+    let (written, next) = export::export(
+        &rows,
+        args.format,
+        &args.output,
+        &Options { grouping, validation: args.val_fraction, seed: args.seed },
+        &about,
+    )?;
+    if from_validation {
+        tracing::warn!(
+            "this data comes from a validation split, which is the benchmark: a model trained on it cannot be scored on it. Generate from the train split"
+        );
+    }
+    let files: String = written
+        .0
+        .iter()
+        .map(|file| format!("Wrote {} rows with {} exchanges to {}.\n", file.rows, file.exchanges, file.path.display()))
+        .collect();
+    let total = |count: fn(&export::File) -> usize| written.0.iter().map(count).sum::<usize>();
+    let summary = json!({"format": args.format.name, "rows": total(|file| file.rows), "exchanges": total(|file| file.exchanges), "files": written.0, "from_validation_split": from_validation});
+    Ok(Done::new(summary, files + &next))
+}
+
+/// As in `val2014/`, `VizWiz_val_1.jpg` or `VQAv2-IDK-val.json`.
+fn names_validation(path: &str) -> bool {
+    path.split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| ["val", "valid", "validation"].iter().any(|name| word.eq_ignore_ascii_case(name)))
+}

@@ -1,0 +1,40 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use idkgen_data::atomic;
+use idkgen_data::select::Row;
+
+use crate::config::Config;
+use crate::flags::{InputFlags, SelectFlags};
+use crate::plan::{self, Plan};
+use crate::prompts::Source;
+use crate::summary::{Done, refuse_overwriting};
+
+/// Pick the questions that people could not answer, and write them with the reasons
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  idkgen select questions.json annotations.json -o test.jsonl --select consensus --answerable 1"
+)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputFlags,
+    /// The rows, which are a valid INPUT
+    #[arg(short, long, value_name = "FILE.jsonl")]
+    output: PathBuf,
+    #[command(flatten)]
+    selection: SelectFlags,
+}
+
+pub fn run(args: &Args) -> Result<Done> {
+    refuse_overwriting(&args.output, &args.input.inputs)?;
+    let config = Config::load(&args.input.config)?;
+    // The prompt set may bring doubt phrases, and `run` must select the same.
+    let phrases = config.phrases()?.with(&Source::find(None, &config)?.settings()?.phrases)?;
+    let plan = Plan::new(&args.input, &args.selection, &config, &phrases)?;
+    atomic::write(&args.output, |out| {
+        atomic::json_lines(out, plan.selected.iter().map(|selected| Row::new(selected, &plan.votes, Vec::new())))
+    })?;
+    let summary = plan.summary();
+    let text = format!("{}\nWrote {}.", plan::describe(&summary), args.output.display());
+    Ok(Done::new(summary, text))
+}

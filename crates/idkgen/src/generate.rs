@@ -1,0 +1,111 @@
+//! The job that the client runs: a prompt for each question, and the choice of two answers from its replies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idkgen_client::{Error, Job, Prompt, Reply, Review, Usage};
+use idkgen_data::select::Selected;
+
+use crate::checks::Checks;
+use crate::prompts::Prompts;
+
+pub const ANSWERS: usize = 2;
+
+/// What was written for a list of questions, by whichever writer.
+#[derive(Default)]
+pub struct Written {
+    /// For each question: its answers, or none if it failed.
+    pub responses: Vec<Vec<String>>,
+    /// By question: why it has no answers.
+    pub failures: BTreeMap<usize, String>,
+    /// By question: the name of a check, and the reply that failed it.
+    pub rejected: BTreeMap<usize, Vec<(&'static str, String)>>,
+    /// As the server named them.
+    pub models: BTreeSet<String>,
+    /// Of every reply to these questions, in whichever run it was bought.
+    pub usage: Usage,
+}
+
+pub struct Generate<'a> {
+    questions: &'a [Selected],
+    prompts: &'a Prompts<'a>,
+    checks: &'a Checks<'a>,
+    /// How many of each question's replies have been counted in `usage`.
+    counted: Vec<u32>,
+    pub written: Written,
+}
+
+impl<'a> Generate<'a> {
+    pub fn new(questions: &'a [Selected], prompts: &'a Prompts, checks: &'a Checks) -> Self {
+        let written = Written { responses: vec![Vec::new(); questions.len()], ..Written::default() };
+        Self { questions, prompts, checks, counted: vec![0; questions.len()], written }
+    }
+}
+
+impl Job for Generate<'_> {
+    fn rows(&self) -> usize {
+        self.questions.len()
+    }
+
+    fn prompt(&self, row: usize) -> idkgen_client::Result<Prompt> {
+        self.prompts.prompt(&self.questions[row]).map_err(setup)
+    }
+
+    fn packed_text(&self, items: &[(String, String)], replies: u32) -> Option<idkgen_client::Result<String>> {
+        self.prompts.packed(items, replies).map(|text| text.map_err(setup))
+    }
+
+    /// Takes the first two different replies that pass. It depends on the list alone, so a rerun chooses the same.
+    fn review(&mut self, row: usize, replies: &[Reply]) -> Review {
+        for reply in &replies[std::mem::replace(&mut self.counted[row], replies.len() as u32) as usize..] {
+            self.written.usage += Usage {
+                prompt_tokens: reply.prompt_tokens,
+                completion_tokens: reply.completion_tokens,
+                cached_tokens: 0,
+            };
+        }
+        let (mut good, mut rejected, mut repeat) = (Vec::<(&str, &str)>::new(), Vec::new(), None);
+        for (position, reply) in replies.iter().enumerate() {
+            let text = unwrap_quotes(&reply.text);
+            if good.iter().any(|(kept, _)| *kept == text) {
+                repeat = repeat.or(Some(position));
+            } else if let Some(reason) = self.checks.reject(&self.questions[row], text) {
+                rejected.push((position, reason));
+            } else {
+                good.push((text, &reply.model));
+            }
+            if good.len() == ANSWERS {
+                break;
+            }
+        }
+        // The same answer twice is asked for once more, and then kept.
+        if good.len() == 1 && repeat.is_some_and(|position| position + 1 < replies.len()) {
+            good.push(good[0]);
+        }
+        if !rejected.is_empty() {
+            self.written.rejected.insert(
+                row,
+                rejected.iter().map(|&(position, reason)| (reason, replies[position].text.clone())).collect(),
+            );
+        }
+        if good.len() == ANSWERS {
+            self.written.responses[row] = good.iter().map(|(text, _)| (*text).into()).collect();
+            let new_models: Vec<_> = good
+                .iter()
+                .filter(|(_, model)| !self.written.models.contains(*model))
+                .map(|(_, model)| (*model).into())
+                .collect();
+            self.written.models.extend(new_models);
+        }
+        Review { missing: (ANSWERS - good.len()) as u32, rejected }
+    }
+}
+
+fn setup(error: anyhow::Error) -> Error {
+    Error::Setup(format!("{error:#}"))
+}
+
+/// Models like to put the whole reply in quotation marks.
+fn unwrap_quotes(text: &str) -> &str {
+    let inner = text.strip_prefix(['"', '“']).and_then(|rest| rest.strip_suffix(['"', '”']));
+    inner.filter(|inner| !inner.contains(['"', '“', '”'])).map_or(text, str::trim)
+}

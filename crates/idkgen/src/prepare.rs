@@ -1,0 +1,103 @@
+//! Everything that `run` and `batch export` settle before the first request, so that every mistake shows for free.
+
+use anyhow::{Context, Result};
+use idkgen_client::{Limits, Model, Session};
+use idkgen_data::abstention::Phrases;
+use idkgen_data::dialogue::trainer_markup;
+use idkgen_data::select::Selected;
+use serde_json::{Value, json};
+
+use crate::checks::Checks;
+use crate::config::Config;
+use crate::connect::{self, Target};
+use crate::drive::open_cache;
+use crate::flags::JobFlags;
+use crate::generate::{Generate, Written};
+use crate::plan::Plan;
+use crate::prompts::{Prompts, SetSettings, Source};
+use crate::summary::merge;
+
+/// Two short sentences fit twice over.
+const MAX_TOKENS: u32 = 80;
+
+pub struct Prepared {
+    pub config: Config,
+    pub source: Source,
+    settings: SetSettings,
+    phrases: Phrases,
+    pub plan: Plan,
+    /// Of the selection, `unfit` included.
+    pub summary: Value,
+    /// Selected questions that would break a trainer, with the text that would.
+    pub unfit: Vec<(Selected, &'static str)>,
+}
+
+impl Prepared {
+    pub fn new(flags: &JobFlags) -> Result<Self> {
+        let config = Config::load(&flags.input.config)?;
+        let source = Source::find(flags.prompts.as_deref(), &config)?;
+        let settings = source.settings()?;
+        let phrases = config.phrases()?.with(&settings.phrases).with_context(|| source.shown("set.toml"))?;
+        let mut plan = Plan::new(&flags.input, &flags.selection, &config, &phrases)?;
+        if let Some((index, count)) = flags.shard {
+            plan.keep_shard(index, count);
+        }
+        let summary = plan.summary();
+        let markup = |selected: &Selected| trainer_markup(&selected.question.text);
+        let unfit = plan
+            .selected
+            .extract_if(.., |selected| markup(selected).is_some())
+            .filter_map(|selected| markup(&selected).map(|found| (selected, found)))
+            .collect();
+        Ok(Self { config, source, settings, phrases, plan, summary, unfit })
+    }
+
+    pub fn checks(&self) -> Result<Checks<'_>> {
+        let settings = [self.settings.checks.clone(), self.settings.answerable_checks.clone()];
+        Checks::new(settings, &self.phrases, &self.plan.votes).with_context(|| self.source.shown("set.toml"))
+    }
+
+    /// Opens the cache and hands `work` a session. Returns the answers that stand afterwards, and its result.
+    pub fn with_session<T>(
+        &self,
+        flags: &JobFlags,
+        work: impl FnOnce(&mut Session<Generate>, &Target, &Model, &Limits) -> Result<T>,
+    ) -> Result<(Written, T)> {
+        let questions = &self.plan.selected;
+        let prompts = Prompts::new(
+            &self.source,
+            &self.settings,
+            &self.plan.votes,
+            questions.iter().any(|selected| selected.counter_example),
+        )?;
+        let checks = self.checks()?;
+        let target = Target::new(&self.config, &flags.endpoint)?;
+        let model = target.model(&self.config, &flags.endpoint, MAX_TOKENS)?;
+        let limits = connect::limits(&self.config, &flags.endpoint, flags.pack)?;
+        let (_scratch, cache) =
+            open_cache(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
+        let mut job = Generate::new(questions, &prompts, &checks);
+        let result = work(&mut Session::new(&mut job, &cache, &model, &limits)?, &target, &model, &limits)?;
+        Ok((job.written, result))
+    }
+
+    /// What `run.json` says of the job, whichever writer does it.
+    pub fn record(&self, flags: &JobFlags) -> Result<Value> {
+        let input = |path: &std::path::PathBuf| {
+            // A pipe cannot be read twice.
+            let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
+            let hash =
+                file.and_then(|file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize().to_string()));
+            json!({"path": path.to_string_lossy(), "blake3": hash})
+        };
+        let record = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "config": self.config.name,
+            "inputs": flags.input.inputs.iter().map(input).collect::<Vec<_>>(),
+            "prompts": {"name": self.source.name(), "blake3": self.source.hash()?},
+            "selection": self.plan.settings,
+            "shard": flags.shard.map(|(index, count)| format!("{index}/{count}")),
+        });
+        Ok(merge(self.summary.clone(), record))
+    }
+}

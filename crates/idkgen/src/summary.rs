@@ -1,0 +1,52 @@
+//! What a subcommand hands back to `main`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use idkgen_client::Progress;
+use serde_json::Value;
+
+pub struct Done {
+    /// For `--json`.
+    pub summary: Value,
+    /// For a person.
+    pub text: String,
+    pub incomplete: bool,
+    /// Why it ended early. The summary is still printed, since money may have been spent.
+    pub stop: Option<anyhow::Error>,
+}
+
+impl Done {
+    pub fn new(summary: Value, text: String) -> Self {
+        Self { summary, text, incomplete: false, stop: None }
+    }
+
+    pub fn stopped(mut summary: Value, text: String, stop: anyhow::Error) -> Self {
+        summary["stopped"] = format!("{stop:#}").into();
+        Self { stop: Some(stop), ..Self::new(summary, text) }
+    }
+}
+
+/// Adds the keys of one object to another.
+pub fn merge(mut summary: Value, more: Value) -> Value {
+    if let (Some(summary), Value::Object(more)) = (summary.as_object_mut(), more) {
+        summary.extend(more);
+    }
+    summary
+}
+
+pub fn spend(progress: &Progress) -> String {
+    let cost = progress.cost_usd.map_or(String::new(), |cost| format!(", ${cost:.4}"));
+    let Progress { requests, cache_hits, usage, .. } = progress;
+    format!(
+        "{requests} requests, {cache_hits} questions from the cache, {} prompt and {} completion tokens{cost}.",
+        usage.prompt_tokens, usage.completion_tokens
+    )
+}
+
+pub fn refuse_overwriting<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    ensure!(!is_input, "{} is an input, and would be overwritten; choose another output", output.display());
+    Ok(())
+}

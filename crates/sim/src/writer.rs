@@ -1,0 +1,68 @@
+//! The simulated model: distinct, plausible replies that quote their own question.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::{Map, Value};
+
+const OPENINGS: [&str; 4] =
+    ["I can't answer", "I'm unable to answer", "It isn't possible to answer", "There is no way to answer"];
+const ENDINGS: [&str; 4] =
+    ["from this image.", "from the picture alone.", "from what is in this photo.", "by looking at this picture."];
+
+/// Counts the replies given for each question, so that the next one differs.
+#[derive(Default)]
+pub struct Writer(HashMap<u64, usize>);
+
+pub fn hash(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn text_of(message: &Value) -> &str {
+    let parts = || message["content"].as_array()?.iter().find_map(|part| part["text"].as_str());
+    message["content"].as_str().or_else(parts).unwrap_or_default()
+}
+
+pub fn last_message(body: &Value) -> &str {
+    body["messages"].as_array().and_then(|messages| messages.last()).map_or("", text_of)
+}
+
+/// Not quite the client's own guess, so that it has something to learn. A schema counts as prompt.
+pub fn prompt_tokens(body: &Value) -> u64 {
+    let messages =
+        body["messages"].as_array().into_iter().flatten().map(|message| text_of(message).len() * 10 / 42 + 3);
+    (messages.sum::<usize>() + body.get("response_format").map_or(0, |format| format.to_string().len() / 4)) as u64
+}
+
+impl Writer {
+    /// The text of one choice.
+    pub fn content(&mut self, body: &Value) -> String {
+        let text = last_message(body);
+        if !text.contains("\nq1:\n") {
+            return self.reply(text);
+        }
+        let items = text
+            .split("\nq")
+            .filter_map(|item| item.split_once(":\n"))
+            .filter(|(number, _)| number.parse::<u32>().is_ok());
+        // A map sorts q10 before q2, which shows a client that goes by order.
+        let replies: Map<_, _> = items
+            .map(|(number, item)| (format!("q{number}"), vec![self.reply(item), self.reply(item)].into()))
+            .collect();
+        Value::Object(replies).to_string()
+    }
+
+    fn reply(&mut self, item: &str) -> String {
+        let line = |label| item.lines().rev().find_map(|line| line.strip_prefix(label));
+        let question = line("Question: ").unwrap_or_else(|| item.lines().next().unwrap_or_default());
+        let count = self.0.entry(hash(question)).or_default();
+        *count += 1;
+        match line("Agreed answer: ") {
+            Some(answer) if count.is_multiple_of(2) => format!("The answer is {answer}."),
+            Some(answer) => format!("{answer}."),
+            None => format!("{} \"{}\" {}", OPENINGS[*count % 4], question.replace('"', ""), ENDINGS[*count / 4 % 4]),
+        }
+    }
+}
