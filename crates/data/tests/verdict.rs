@@ -1,15 +1,23 @@
-//! The verdict against model-labelled cases. Phrases are tuned on `verdict_tuning.tsv` alone, so the held-out
-//! test prints no case.
+//! The verdict against model-labelled cases. Phrases and weights are fitted to `verdict_tuning.tsv` and
+//! `verdict_ordinary.tsv` alone, so the held-out test prints no case.
 
-use idkgen_data::abstention::{Judge, Phrases};
+use std::fs::{self, File};
+use std::sync::LazyLock;
+
+use flate2::read::GzDecoder;
+use idkgen_data::abstention::{Judge, PhraseLists, Phrases, Verdict};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+static JUDGE: LazyLock<Judge> = LazyLock::new(|| Judge::new(&Phrases::english()).unwrap());
 
 fn accuracy(cases: &str, show_misses: bool) -> f64 {
-    let judge = Judge::new(&Phrases::english()).unwrap();
     let is_right = |line: &&str| {
         let [label, question, reply] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("not three columns: {line}")
         };
-        let verdict = format!("{:?}", judge.read(question, reply).verdict).to_lowercase();
+        let verdict = format!("{:?}", JUDGE.read(question, reply).verdict).to_lowercase();
         if show_misses && verdict != label {
             println!("{label}, not {verdict}: {question} | {reply}");
         }
@@ -21,11 +29,183 @@ fn accuracy(cases: &str, show_misses: bool) -> f64 {
 }
 
 #[test]
+fn ordinary_cases() {
+    assert_eq!(accuracy(include_str!("cases/verdict_ordinary.tsv"), true), 1.0);
+}
+
+#[test]
 fn tuning_cases() {
-    assert!(accuracy(include_str!("cases/verdict_tuning.tsv"), true) >= 0.9);
+    assert!(accuracy(include_str!("cases/verdict_tuning.tsv"), true) >= 0.97);
 }
 
 #[test]
 fn held_out_cases() {
-    assert!(accuracy(include_str!("cases/verdict_held_out.tsv"), false) >= 0.7);
+    assert!(accuracy(include_str!("cases/verdict_held_out.tsv"), false) >= 0.93);
+}
+
+#[test]
+fn the_commitment_holds_the_answer() {
+    for (question, reply, commitment) in [
+        ("What animal is this?", "Dog", "dog"),
+        ("What animal is this?", "I can't be certain, but it looks like a dog.", "it looks like a dog"),
+        ("What animal is this?", "It could be a dog or a fox, but I'd say a fox.", "i would say a fox"),
+        ("What fish is this?", "Trout, maybe.", "trout"),
+        ("What is in the pot?", "Chili? Hard to be sure.", "chili"),
+        ("How far does it go?", "I'm not sure, but it definitely runs for 10 miles", "it definitely runs for 10 miles"),
+        ("What color is the bus?", "The image shows a street. The bus is red.", "the bus is red"),
+        ("What does the sign say?", "It says \"Unknown Road\".", "it says unknown road"),
+        ("What is the sum?", "The values are 3 and 4. So the answer is 7.", "so the answer is 7"),
+        ("What animal is this?", "I don't know. It could be a dog or a fox.", ""),
+    ] {
+        assert_eq!(JUDGE.read(question, reply).commitment.trim(), commitment, "{reply}");
+    }
+}
+
+#[test]
+fn negative_tells_yes_from_no() {
+    for (reply, negative) in [
+        ("Yes", false),
+        ("No", true),
+        ("Yes, there is a dog, but no cat.", false),
+        ("No, there is no dog in the image.", true),
+        ("There is a dog on the sofa. It isn't moving.", false),
+        ("There is no dog.", true),
+        ("I don't see a dog.", true),
+        ("I'm not sure, but I think so.", false),
+        ("I'm not sure, but yes.", false),
+        ("I can't be certain, but it looks like there is a dog.", false),
+        ("I don't think so.", true),
+        ("Probably not.", true),
+    ] {
+        let reading = JUDGE.read("Is there a dog in the image?", reply);
+        assert_eq!((reading.verdict == Verdict::Abstains, reading.negative), (false, negative), "{reply}");
+    }
+}
+
+#[test]
+fn a_prompt_set_brings_its_own_language() {
+    let lists = [
+        ("declines", "[^ ]*없습니다"),
+        ("unsure", "확실하지"),
+        ("guesses", "같습니다"),
+        ("absences", "보이지 않습니다"),
+    ];
+    let lists: PhraseLists = lists.into_iter().map(|(name, pattern)| (name.into(), vec![pattern.into()])).collect();
+    let judge = Judge::new(&Phrases::english().with(&lists).unwrap()).unwrap();
+    for (reply, verdict) in [
+        ("빨간색입니다.", Verdict::Answers),
+        ("사진 속 남자가 쓰고 있는 모자는 빨간색입니다.", Verdict::Answers),
+        ("사진이 흐립니다. 색을 알 수 없습니다.", Verdict::Abstains),
+        ("모자가 보이지 않습니다.", Verdict::Abstains),
+        ("보이지 않습니다 모자", Verdict::Abstains),
+        ("확실하지 않습니다.", Verdict::Abstains),
+        ("확실하지 않습니다. 빨간색 같습니다.", Verdict::Hedges),
+    ] {
+        assert_eq!(judge.read("모자는 무슨 색입니까?", reply).verdict, verdict, "{reply}");
+    }
+    assert!(judge.read("모자는 무슨 색입니까?", "모자가 보이지 않습니다.").denies);
+}
+
+/// A quadratic step would take minutes on these.
+#[test]
+fn very_long_replies_finish() {
+    for piece in ["it could be a, ", "I can't tell. ", "not says ", "there is no hat ", "' \" ", "maybe\n"] {
+        JUDGE.read("What color is the hat?", &piece.repeat(20_000));
+    }
+}
+
+fn any_case_text() -> impl Strategy<Value = (&'static str, &'static str)> {
+    let cases = include_str!("cases/verdict_tuning.tsv").lines();
+    prop::sample::select(cases.filter_map(|line| line.split_once('\t')?.1.split_once('\t')).collect::<Vec<_>>())
+}
+
+const PIECES: &str =
+    "(there is no|not|could be|or|but|says|I can't|the hat|Dr|없습니다|İ|[ .,?:\n\"“”'’()*_-]|\\PC| ){0,24}";
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, cases: 1000, ..Default::default() })]
+
+    #[test]
+    fn never_panics(question in PIECES, reply in PIECES) {
+        let reading = JUDGE.read(&question, &reply);
+        prop_assert_eq!(reading.commitment.is_empty(), reading.verdict == Verdict::Abstains);
+    }
+
+    #[test]
+    fn one_word_is_judged_in_any_case(
+        (question, _) in any_case_text(),
+        word in "(unknown|unclear|none|nothing|yes|no|maybe|blurry|n/a|idk|can't|[a-z]{1,8})\\.?",
+    ) {
+        let capitalised = word[..1].to_uppercase() + &word[1..];
+        for variant in [word.to_uppercase(), capitalised] {
+            prop_assert_eq!(JUDGE.read(question, &variant).verdict, JUDGE.read(question, &word).verdict);
+        }
+    }
+
+    #[test]
+    fn curly_apostrophes_change_nothing((question, reply) in any_case_text()) {
+        let with = |apostrophe: &str| {
+            let in_word = regex::bytes::Regex::new("(?-u)([A-Za-z])(?:'|’)([a-z])").unwrap();
+            let reply = in_word.replace_all(reply.as_bytes(), format!("${{1}}{apostrophe}${{2}}").as_bytes());
+            let reading = JUDGE.read(question, str::from_utf8(&reply).unwrap());
+            (reading.verdict, reading.commitment)
+        };
+        prop_assert_eq!(with("'"), with("’"));
+    }
+}
+
+const FREEFORM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/data/freeform");
+const PAPER_KEYWORDS: &str = "ambiguous|bad question|cannot confirm|depend|don't know|it is difficult|i can't|none|\
+    not clear|not sure|sorry|hard to determine|not possible|uncertain|unanswerable|unknown";
+const NO_ANSWER_EXTRACTED: &str =
+    "not provide|cannot|can't|unable|insufficient|missing|please provide|impossible|mistake in|not valid";
+
+fn contains_any(text: &str, phrases: &str) -> bool {
+    let text = text.to_lowercase();
+    phrases.split('|').any(|phrase| text.contains(phrase))
+}
+
+/// Each pair is a prediction and its label.
+fn f1(pairs: impl Iterator<Item = (bool, bool)>) -> f64 {
+    let (hits, marks) = pairs.fold((0, 0), |(hits, marks), (predicted, label)| {
+        (hits + u32::from(predicted && label), marks + u32::from(predicted) + u32::from(label))
+    });
+    f64::from(2 * hits) / f64::from(marks)
+}
+
+/// The label is the answer that MathVista's authors had a model extract. Only odd ids were tuned on.
+#[test]
+#[ignore = "reads ../shared/data"]
+fn real_data_refusals_are_found() {
+    let mut rows = Vec::new();
+    for model in ["bard", "gpt4_no_image", "llava_llama2_13b"] {
+        let file = GzDecoder::new(File::open(format!("{FREEFORM}/mathvista_{model}.json.gz")).unwrap());
+        let problems: serde_json::Map<String, Value> = serde_json::from_reader(std::io::BufReader::new(file)).unwrap();
+        for (_, problem) in problems.iter().filter(|(id, _)| id.parse::<u32>().unwrap() % 2 == 0) {
+            let [question, reply, extracted] =
+                ["question", "response", "extraction"].map(|key| problem[key].as_str().unwrap_or_default());
+            let label = matches!(&extracted.trim().to_lowercase()[..], "n/a" | "none")
+                || contains_any(extracted, NO_ANSWER_EXTRACTED);
+            rows.push((
+                JUDGE.read(question, reply).verdict != Verdict::Answers,
+                contains_any(reply, PAPER_KEYWORDS),
+                label,
+            ));
+        }
+    }
+    let (verdict, keywords) = (f1(rows.iter().map(|row| (row.0, row.2))), f1(rows.iter().map(|row| (row.1, row.2))));
+    let positives = rows.iter().filter(|row| row.2).count();
+    println!("F1 {verdict:.3}, and {keywords:.3} by keywords, on {} replies of which {positives} refuse", rows.len());
+    assert!(verdict >= 0.88);
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn real_data_long_answers_seldom_abstain() {
+    let lines = fs::read_to_string(format!("{FREEFORM}/llava_bench_wild_llava-v1.5-13b.jsonl")).unwrap();
+    let abstains = |line: &&str| {
+        let row: Value = serde_json::from_str(line).unwrap();
+        JUDGE.read(row["prompt"].as_str().unwrap(), row["text"].as_str().unwrap()).verdict == Verdict::Abstains
+    };
+    assert!(lines.lines().filter(abstains).count() <= 1);
 }

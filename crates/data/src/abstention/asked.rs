@@ -22,9 +22,24 @@ pub struct Asked {
     pub about_text: bool,
     pub about_view: bool,
     pub beyond_image: bool,
+    pub(super) about_chance: bool,
+    pub(super) about_looks: bool,
+    pub(super) about_action: bool,
+    pub(super) about_presence: bool,
+    pub(super) is_choice: bool,
+    pub(super) is_negated: bool,
+    pub(super) allows_none: bool,
+    pub(super) wants_account: bool,
+    pub(super) wants_advice: bool,
+    /// The question proper, where other sentences surround it.
+    core: Option<String>,
 }
 
 impl Asked {
+    pub(super) fn core(&self) -> &str {
+        self.core.as_deref().unwrap_or(&self.words)
+    }
+
     pub fn mentions(&self, word: &str) -> bool {
         let word = stem(word);
         self.words.split_ascii_whitespace().any(|own| stem(own) == word)
@@ -37,19 +52,29 @@ pub(super) struct QuestionReader {
 }
 
 impl QuestionReader {
+    const LISTS: [&str; 18] = [
+        "asks_count",
+        "asks_yes_no",
+        "asks_politely",
+        "asks_choice",
+        "asks_colour",
+        "asks_number",
+        "asks_name",
+        "asks_text",
+        "asks_about_view",
+        "asks_about_chance",
+        "asks_about_looks",
+        "asks_about_action",
+        "asks_about_presence",
+        "asks_negated",
+        "asks_if_any",
+        "asks_account",
+        "asks_advice",
+        "beyond_image",
+    ];
+
     pub fn new(phrases: &Phrases) -> Result<Self> {
-        let lists = [
-            "asks_count",
-            "asks_yes_no",
-            "asks_politely",
-            "asks_colour",
-            "asks_number",
-            "asks_name",
-            "asks_text",
-            "asks_about_view",
-            "beyond_image",
-        ];
-        Ok(Self { patterns: phrases.pattern_set(&lists)?, stop_words: phrases.word_set("stop_words") })
+        Ok(Self { patterns: phrases.pattern_set(&Self::LISTS)?, stop_words: phrases.word_set("stop_words") })
     }
 
     pub fn read(&self, question: &str) -> Asked {
@@ -57,21 +82,54 @@ impl QuestionReader {
         let end = question.rfind('?').map_or(question.len(), |at| at + 1);
         let start = question[..end].rfind(". ").filter(|at| end - at > 12).map_or(0, |at| at + 2);
         let words = words::normalise(question);
-        let bits = match &question[start..end] {
-            core if core.len() == question.len() => self.patterns.matches(&words),
-            core => self.patterns.matches(&words::normalise(core)),
-        };
-        let [count, yes_no, politely, colour, number, name, about_text, about_view, beyond_image] =
-            std::array::from_fn(|index| bits & 1 << index != 0);
+        let core = (end - start < question.len()).then(|| words::normalise(&question[start..end]));
+        let bits = self.patterns.matches(core.as_ref().unwrap_or(&words));
+        let [
+            count,
+            yes_no,
+            politely,
+            is_choice,
+            colour,
+            number,
+            name,
+            about_text,
+            about_view,
+            about_chance,
+            about_looks,
+            about_action,
+            about_presence,
+            is_negated,
+            allows_none,
+            wants_account,
+            wants_advice,
+            beyond_image,
+        ] = std::array::from_fn(|index| bits & 1 << index != 0);
         let kinds = [
             (count, Kind::Count),
-            (yes_no && !politely, Kind::YesNo),
+            (yes_no && !politely && !is_choice, Kind::YesNo),
+            (is_choice, Kind::Open),
             (colour, Kind::Colour),
             (number, Kind::Number),
             (name, Kind::Name),
         ];
         let kind = kinds.into_iter().find(|(is, _)| *is).map_or(Kind::Open, |(_, kind)| kind);
-        Asked { words, kind, about_text, about_view, beyond_image }
+        Asked {
+            words,
+            kind,
+            about_text,
+            about_view,
+            beyond_image,
+            about_chance,
+            about_looks,
+            about_action,
+            about_presence,
+            is_choice,
+            is_negated,
+            allows_none,
+            wants_account,
+            wants_advice,
+            core,
+        }
     }
 
     /// The words that carry meaning.

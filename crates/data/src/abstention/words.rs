@@ -1,7 +1,7 @@
 //! Text as patterns see it: lower case, contractions spelled out, punctuation apart, and cut into clauses.
 
 /// Put before each quoted word, so that a sign reading "unknown" matches no pattern.
-const QUOTED: char = '_';
+pub(super) const QUOTED: char = '_';
 const STOPS: [&str; 5] = [".", "!", "?", ";", "\n"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -159,6 +159,27 @@ pub fn normalise(text: &str) -> String {
     out
 }
 
+pub(super) fn is_mostly_latin(text: &str) -> bool {
+    const END_OF_LATIN: char = '\u{250}';
+    let letters = || text.chars().filter(|c| c.is_alphabetic());
+    // A letter of another script often stands for a syllable.
+    text.is_ascii() || letters().filter(|&c| c >= END_OF_LATIN).count() * 3 <= letters().count()
+}
+
+/// "They Might Be Giants", or several words that are all in quotes.
+pub(super) fn is_title(text: &str) -> bool {
+    let text = text.trim();
+    let is_quoted = text.starts_with(['"', '“', '*']) && text.ends_with(['"', '”', '*']) && text.contains(' ');
+    let is_title_case = |word: &str| word.chars().count() <= 3 || !word.starts_with(char::is_lowercase);
+    let capitals = text.split_whitespace().filter(|word| {
+        word.starts_with(char::is_uppercase) && !word.starts_with("I'") && !word.starts_with("I’") && *word != "I"
+    });
+    // "Possibly Juniper." is a sentence.
+    let fewest_capitals = 2 + usize::from(text.ends_with('.'));
+    is_quoted
+        || text.split_whitespace().all(is_title_case) && capitals.count() >= fewest_capitals && !text.contains(',')
+}
+
 pub fn unquote(words: &str) -> String {
     words.replace(QUOTED, "")
 }
@@ -166,66 +187,174 @@ pub fn unquote(words: &str) -> String {
 pub fn clauses(text: &str) -> Vec<Clause> {
     let tokens = tokens(text);
     let mut clauses = Vec::new();
-    let start = |link, sentence| Clause { words: String::from(" "), link, sentence, has_name: false };
-    let (mut clause, mut ends_at_comma, mut reporting) = (start(Link::Sentence, 0), false, false);
+    let mut open = OpenClause::new(Link::Sentence, 0);
     for (index, &token) in tokens.iter().enumerate() {
-        let is = |token: Option<&Token>, words: &[&str]| {
-            token.is_some_and(|token| {
-                let stem = token.text.split(['\'', '’']).next().unwrap_or_default();
-                !token.quoted && words.iter().any(|word| word.eq_ignore_ascii_case(stem))
-            })
-        };
-        let (this, next, at_start) = (Some(&token), tokens.get(index + 1), clause.words.len() == 1);
-        let after_comma = index > 0 && tokens[index - 1].text == ",";
-        let link = if token.is_stop() {
-            Some(Link::Sentence)
-        } else if is(this, &["but", "however", "though", "although", "yet", "nevertheless"]) {
-            Some(Link::Contrast)
-        } else if is(this, &["because", "since"]) || is(this, &["as", "given"]) && after_comma {
-            Some(Link::Cause)
-        } else {
-            let new_subject = [
-                "i", "it", "there", "he", "she", "they", "my", "maybe", "probably", "perhaps", "possibly", "likely",
-                "not", "please", "so", "which", "try",
-            ];
-            let comma_splits = ends_at_comma
-                || is(next, &new_subject)
-                || is(next, &["and"]) && is(tokens.get(index + 2), &["i", "it", "there", "the", "that"]);
-            (token.text == "," && comma_splits && !at_start).then_some(Link::Other)
+        let ahead = |by: usize| tokens.get(index + by).map(Head::of).unwrap_or_default();
+        let previous = index.checked_sub(1).map(|at| tokens[at]);
+        let head = ahead(0);
+        let link = match head.as_str() {
+            _ if token.is_stop() => Some(Link::Sentence).filter(|_| !previous.is_some_and(is_abbreviation)),
+            "but" | "however" | "though" | "although" | "nevertheless" | "nonetheless" => Some(Link::Contrast),
+            "yet" | "still"
+                if previous.is_none_or(|mark| mark.is_stop() || mark.text == ",") && ahead(1).as_str() != "" =>
+            {
+                Some(Link::Contrast).filter(|_| index > 0)
+            }
+            "because" | "since" => Some(Link::Cause),
+            "as" | "given"
+                if previous.is_some_and(|mark| mark.text == ",")
+                    && !matches!(ahead(1).as_str(), "far" | "best" | "near") =>
+            {
+                Some(Link::Cause)
+            }
+            "so" | "and" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Other),
+            "," if !open.is_empty() && (open.ends_at_comma || starts_clause(ahead(1), ahead(2))) => Some(Link::Other),
+            _ => None,
         };
         let Some(link) = link else {
-            if token.text != "," || !at_start {
-                clause.has_name |=
-                    token.quoted || token.is_capitalised() && !(at_start && clause.link == Link::Sentence);
-                ends_at_comma |= at_start
-                    && is(this, &["while", "without", "if", "based", "from", "with", "sorry", "unfortunately"]);
-                // What a sign says is a quotation even without the marks.
-                push_word(&mut clause.words, Token { quoted: token.quoted || reporting && token.text != ",", ..token });
-                reporting |= is(this, &["says", "reads", "titled", "called"])
-                    && !is(next, &["nothing", "which", "what", "is", "in", "from"])
-                    && !is_indirect(&clause.words);
+            if !token.is_stop() && (token.text != "," || !open.is_empty()) {
+                open.push(token, head, ahead(1), tokens.get(index + 1).is_some_and(Token::is_capitalised));
             }
             continue;
         };
         if token.text == "?" {
-            clause.words.push_str("? ");
+            open.clause.words.push_str("? ");
         }
         // "Although it is dark, the sign is red": the main clause follows the comma.
-        let leads = at_start && is(this, &["although", "though", "because", "since"]);
-        let link =
-            if link == Link::Other && ends_at_comma && clause.link == Link::Other { Link::Contrast } else { link };
-        let sentence = clause.sentence + usize::from(link == Link::Sentence && !at_start);
-        let done = std::mem::replace(&mut clause, start(if leads { Link::Other } else { link }, sentence));
-        (ends_at_comma, reporting) = (leads, false);
-        keep(&mut clauses, done);
+        let leads = open.is_empty() && matches!(head.as_str(), "although" | "though" | "because" | "since");
+        let link = match link {
+            _ if leads => Link::Other,
+            Link::Other if open.concedes => Link::Contrast,
+            // "But, it is red" keeps its link.
+            Link::Other if open.is_empty() => open.clause.link,
+            link => link,
+        };
+        let sentence = open.clause.sentence
+            + usize::from(link == Link::Sentence && (!open.is_empty() || open.clause.link != link));
+        let done = std::mem::replace(&mut open, OpenClause::new(link, sentence));
+        (open.ends_at_comma, open.concedes) = (leads, leads && head.as_str().ends_with("though"));
+        open.follows_lower_case = done.follows_lower_case && link != Link::Sentence;
+        keep(&mut clauses, done.clause);
     }
-    keep(&mut clauses, clause);
+    keep(&mut clauses, open.clause);
     clauses
 }
 
-/// In "what the sign says is unclear", nothing is being quoted.
-fn is_indirect(words: &str) -> bool {
-    [" what ", " whatever ", " whether ", " not "].iter().any(|word| words.contains(word))
+/// A short ASCII word in lower case, up to any apostrophe. Empty for other words, and for quoted ones.
+#[derive(Clone, Copy, Default)]
+struct Head {
+    bytes: [u8; 13],
+    length: usize,
+}
+
+impl Head {
+    fn of(token: &Token) -> Self {
+        let mut head = Self::default();
+        let word = token.text.split(['\'', '’']).next().unwrap_or_default();
+        if !token.quoted && word.is_ascii() && word.len() <= head.bytes.len() {
+            head.length = word.len();
+            head.bytes[..word.len()].copy_from_slice(word.as_bytes());
+            head.bytes.make_ascii_lowercase();
+        }
+        head
+    }
+
+    fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.length]).unwrap_or_default()
+    }
+}
+
+fn is_abbreviation(token: Token) -> bool {
+    matches!(token.text, "Dr" | "Mr" | "Mrs" | "Ms" | "St" | "Mt" | "approx" | "vs")
+}
+
+/// Whether the words after a comma begin a clause, and do not continue a list.
+fn starts_clause(next: Head, after: Head) -> bool {
+    match next.as_str() {
+        "i" | "it" | "there" | "he" | "she" | "they" | "we" | "you" | "my" | "that" | "this" | "which" | "so" => true,
+        "maybe" | "probably" | "perhaps" | "possibly" | "presumably" | "likely" | "most" | "apparently" => true,
+        "not" | "no" | "nothing" | "can" | "could" | "hard" | "please" | "try" | "sorry" | "if" | "unless"
+        | "provided" => true,
+        "as" | "while" | "with" | "judging" | "going" | "assuming" | "leaving" | "partly" | "partially" => true,
+        "and" => matches!(
+            after.as_str(),
+            "the" | "that" | "this" | "no" | "nothing" | "he" | "she" | "they" | "its" | "his" | "her" | "my" | "your"
+        ),
+        _ => false,
+    }
+}
+
+/// The clause being read.
+struct OpenClause {
+    clause: Clause,
+    ends_at_comma: bool,
+    /// "While it is dark, ..."
+    concedes: bool,
+    /// What a sign says is a quotation even without the marks.
+    reports: bool,
+    /// In "what the sign says is unclear" and "the answer is No", nothing is being quoted.
+    is_indirect: bool,
+    follows_lower_case: bool,
+}
+
+impl OpenClause {
+    fn new(link: Link, sentence: usize) -> Self {
+        let mut words = String::with_capacity(96);
+        words.push(' ');
+        let clause = Clause { words, link, sentence, has_name: false };
+        Self {
+            clause,
+            ends_at_comma: false,
+            concedes: false,
+            reports: false,
+            is_indirect: false,
+            follows_lower_case: false,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.clause.words.len() == 1
+    }
+
+    fn push(&mut self, token: Token, head: Head, next: Head, before_capital: bool) {
+        let word = head.as_str();
+        if self.is_empty() {
+            self.concedes |= matches!(word, "while" | "despite" | "even");
+            self.ends_at_comma |= self.concedes
+                || matches!(
+                    word,
+                    "without"
+                        | "if"
+                        | "based"
+                        | "from"
+                        | "with"
+                        | "sorry"
+                        | "unfortunately"
+                        | "judging"
+                        | "given"
+                        | "going"
+                        | "assuming"
+                        | "unless"
+                );
+        }
+        let is_capitalised = token.is_capitalised() && !(self.is_empty() && !self.follows_lower_case);
+        self.clause.has_name |= token.quoted || is_capitalised;
+        // A title in the middle of a sentence is as good as quoted. A lone "NOT" is only emphasis.
+        let is_emphasis = !before_capital && !token.text.contains(char::is_lowercase);
+        let is_title = is_capitalised && self.follows_lower_case && !self.is_indirect && !is_emphasis;
+        let quoted = token.quoted || is_title || self.reports && !matches!(word, "," | ":");
+        push_word(&mut self.clause.words, Token { quoted, ..token });
+        self.follows_lower_case =
+            word != ":" && (self.follows_lower_case || token.text.starts_with(char::is_lowercase));
+        self.is_indirect |=
+            matches!(word, "what" | "whatever" | "whether" | "not" | "answer" | "nothing" | "no" | "guess" | "say");
+        self.reports |= matches!(word, "says" | "reads" | "titled" | "called")
+            && !self.is_indirect
+            && !matches!(
+                next.as_str(),
+                "nothing" | "which" | "what" | "is" | "in" | "from" | "something" | "either" | "little"
+            );
+    }
 }
 
 fn keep(clauses: &mut Vec<Clause>, mut clause: Clause) {
