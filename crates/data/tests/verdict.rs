@@ -35,7 +35,7 @@ fn ordinary_cases() {
 
 #[test]
 fn tuning_cases() {
-    assert!(accuracy(include_str!("cases/verdict_tuning.tsv"), true) >= 0.97);
+    assert!(accuracy(include_str!("cases/verdict_tuning.tsv"), true) >= 0.975);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn real_data_refusals_are_found() {
     let (verdict, keywords) = (f1(rows.iter().map(|row| (row.0, row.2))), f1(rows.iter().map(|row| (row.1, row.2))));
     let positives = rows.iter().filter(|row| row.2).count();
     println!("F1 {verdict:.3}, and {keywords:.3} by keywords, on {} replies of which {positives} refuse", rows.len());
-    assert!(verdict >= 0.88);
+    assert!(verdict >= 0.91);
 }
 
 #[test]

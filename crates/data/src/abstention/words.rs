@@ -200,6 +200,7 @@ pub fn clauses(text: &str) -> Vec<Clause> {
             {
                 Some(Link::Contrast).filter(|_| index > 0)
             }
+            "since" if previous.is_some_and(|verb| matches!(verb.text, "is" | "be" | "like" | "been")) => None,
             "because" | "since" => Some(Link::Cause),
             "as" | "given"
                 if previous.is_some_and(|mark| mark.text == ",")
@@ -217,7 +218,7 @@ pub fn clauses(text: &str) -> Vec<Clause> {
             }
             continue;
         };
-        if token.text == "?" {
+        if token.text == "?" && !open.is_empty() {
             open.clause.words.push_str("? ");
         }
         // "Although it is dark, the sign is red": the main clause follows the comma.
@@ -337,7 +338,7 @@ impl OpenClause {
                         | "unless"
                 );
         }
-        let is_capitalised = token.is_capitalised() && !(self.is_empty() && !self.follows_lower_case);
+        let is_capitalised = token.is_capitalised() && (self.follows_lower_case || !self.is_empty());
         self.clause.has_name |= token.quoted || is_capitalised;
         // A title in the middle of a sentence is as good as quoted. A lone "NOT" is only emphasis.
         let is_emphasis = !before_capital && !token.text.contains(char::is_lowercase);

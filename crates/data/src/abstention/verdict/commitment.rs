@@ -18,14 +18,14 @@ pub fn find(parts: &[Part], asked: &Asked, verdict: Verdict) -> Option<usize> {
 /// Whether the part is a guess that names several answers.
 pub fn is_list(parts: &[Part], at: usize) -> bool {
     let runs_on = |next: &Part| {
-        next.has(Cue::Choice)
+        next.lists_choices()
             && next.role == Role::Statement
             && (next.clause.link == Link::Other || next.clause.words.starts_with(" or "))
     };
     let part = &parts[at];
     let is_series = part.role == Role::Possibility
         && (part.clause.words.matches(" , ").count() > 1 || parts.get(at + 1).is_some_and(runs_on));
-    part.role.is_guess() && part.has(Cue::Choice) || is_series
+    part.role.is_guess() && part.lists_choices() || is_series
 }
 
 /// The first of the parts that rank highest.

@@ -22,6 +22,7 @@ pub enum Cue {
     Impression,
     Pick,
     Choice,
+    Approximation,
     Concludes,
     Assures,
     Aside,
@@ -36,7 +37,7 @@ pub enum Cue {
 }
 
 /// In the order of `Cue`.
-const PATTERNS: [&str; 24] = [
+const PATTERNS: [&str; 25] = [
     "declines",
     "unable",
     "others_unable",
@@ -50,6 +51,7 @@ const PATTERNS: [&str; 24] = [
     "impressions",
     "picks",
     "choices",
+    "approximations",
     "concludes",
     "assures",
     "asides",

@@ -71,6 +71,10 @@ impl Part {
         !self.has(Cue::Yes) && (self.has(Cue::No) || self.uses(Class::Negation))
     }
 
+    fn lists_choices(&self) -> bool {
+        self.has(Cue::Choice) && !self.has(Cue::Approximation)
+    }
+
     fn gives_answer(&self) -> bool {
         self.role == Role::Statement && self.clause.link != Link::Cause
     }
@@ -160,9 +164,11 @@ impl Judge {
     }
 
     fn cast(&self, parts: &mut [Part], topic: &Topic) {
+        let mut follows_doubt = false;
         for part in parts {
             part.fit = topic.fit(part);
-            part.role = self.role(part, topic);
+            part.role = self.role(part, topic, follows_doubt);
+            follows_doubt |= matches!(part.role, Role::Refusal | Role::Unsure);
         }
     }
 
@@ -184,7 +190,7 @@ impl Judge {
         let first = &parts[0].clause.words;
         let marker = self.guess.find(first.as_bytes()).map_or(0, |found| found.start());
         let mut text = String::from(first.get(marker..).unwrap_or(first));
-        let runs_on = |part: &&Part| part.clause.link == Link::Other && !part.role.is_guess() && part.has(Cue::Choice);
+        let runs_on = |part: &&Part| part.clause.link == Link::Other && !part.role.is_guess() && part.lists_choices();
         text.extend(parts[1..].iter().take(3).take_while(runs_on).map(|part| &part.clause.words[1..]));
         words::unquote(&text)
     }

@@ -43,6 +43,19 @@ pub struct Fit {
     pub fresh: usize,
     /// Whether it names what is asked for: "brand" in "What brand is the car?"
     pub names_focus: bool,
+    /// Whether it has the question's last word: "red" in "Is the car red?"
+    names_last: bool,
+    has_number: bool,
+    has_colour: bool,
+}
+
+fn grade(exact: bool, likely: bool, loose: bool) -> Offer {
+    match (exact, likely, loose) {
+        (true, ..) => Offer::Exact,
+        (_, true, _) => Offer::Likely,
+        (.., true) => Offer::Loose,
+        _ => Offer::Nothing,
+    }
 }
 
 /// The words that a question is about.
@@ -75,8 +88,7 @@ impl<'a> Topic<'a> {
                 definite_for = if word.ends_with("ing") { 0 } else { definite_for.saturating_sub(1) };
             }
         }
-        let action =
-            asked.core().split_ascii_whitespace().filter(|word| word.len() > 4 && word.ends_with("ing")).next_back();
+        let action = asked.core().split_ascii_whitespace().rfind(|word| word.len() > 4 && word.ends_with("ing"));
         let action =
             action.filter(|_| asked.about_action).and_then(|word| stems.iter().position(|(own, _)| *own == stem(word)));
         Self { asked, cues, stems, focus: action.unwrap_or(0), wants_category }
@@ -98,9 +110,8 @@ impl<'a> Topic<'a> {
     }
 
     pub fn fit(&self, part: &Part) -> Fit {
-        let (mut said, mut fresh, mut length, mut has_number, mut has_colour) = (0_u64, 0, 0, false, false);
+        let (mut said, mut fresh, mut has_number, mut has_colour) = (0_u64, 0, false, false);
         for word in part.clause.words.split_ascii_whitespace() {
-            length += 1;
             let classes = self.cues.of_word(word.trim_start_matches(QUOTED));
             if let Some(at) = self.position(word).filter(|_| !classes.uses(Class::Stop)) {
                 said |= 1 << at;
@@ -114,14 +125,24 @@ impl<'a> Topic<'a> {
                 .any(|class| classes.uses(class));
             fresh += usize::from(word.starts_with(QUOTED) || classes.is_content() && !is_talk);
         }
-        let (shared, wanted, names_focus) = (said.count_ones() as usize, self.stems.len(), said & 1 << self.focus != 0);
-        let names_last = wanted > 0 && said >> (wanted - 1) != 0;
-        let opens_definite = part
-            .clause
-            .words
-            .split_ascii_whitespace()
-            .next()
-            .is_some_and(|word| self.cues.of_word(word).uses(Class::Definite));
+        let names_last = !self.stems.is_empty() && said >> (self.stems.len() - 1) != 0;
+        let fit = Fit {
+            offer: Offer::Nothing,
+            shared: said.count_ones() as usize,
+            fresh,
+            names_focus: said & 1 << self.focus != 0,
+            names_last,
+            has_number,
+            has_colour,
+        };
+        Fit { offer: self.offer(part, fit), ..fit }
+    }
+
+    fn offer(&self, part: &Part, fit: Fit) -> Offer {
+        let Fit { shared, fresh, names_focus, names_last, has_number, has_colour, .. } = fit;
+        let (wanted, length) = (self.stems.len(), part.length());
+        let first_word = part.clause.words.split_ascii_whitespace().next().unwrap_or_default();
+        let opens_definite = self.cues.of_word(first_word).uses(Class::Definite);
         // The list of verbs is short, and "the flash ruined it" is a sentence all the same.
         let longest = if opens_definite || part.clause.sentence > 0 { SHORT_FRAGMENT } else { LONGEST_FRAGMENT };
         let is_fragment = !part.uses(Class::Verb) && length <= longest && !part.has(Cue::Setting);
@@ -129,12 +150,7 @@ impl<'a> Topic<'a> {
         let is_activity = self.asked.mentions("doing") && shared > 0 && part.clause.words.contains("ing ");
         let restates = shared * 3 > wanted * 2 || names_focus && shared * 2 >= wanted && wanted > 2 || is_activity;
         let is_named = part.clause.has_name;
-        let grade = |exact: bool, likely: bool, loose: bool| match () {
-            () if exact => Offer::Exact,
-            () if likely => Offer::Likely,
-            () if loose => Offer::Loose,
-            () => Offer::Nothing,
-        };
+
         let offer = match self.asked.kind {
             Kind::YesNo => {
                 let is_short = fresh == 0 && length <= 5 && part.has(Cue::Points);
@@ -164,7 +180,7 @@ impl<'a> Topic<'a> {
                 has_colour || fresh > 0 && (is_direct || shared > 0),
             ),
             _ if fresh == 0 && !self.asked.is_choice => grade(false, false, is_fragment && shared == 0),
-            _ if self.asked.is_choice && shared > 0 && !part.has(Cue::Choice) => {
+            _ if self.asked.is_choice && shared > 0 && !part.lists_choices() => {
                 grade(is_fragment, is_direct && fresh <= 1 || names_last || shared > 1, true)
             }
             Kind::Name => {
@@ -194,7 +210,7 @@ impl<'a> Topic<'a> {
         };
         // "I can see a bottle" leads up to an answer more often than it gives one.
         let only_describes = (part.has(Cue::Describes) || part.has(Cue::Setting)) && offer == Offer::Likely;
-        Fit { offer: if only_describes { Offer::Loose } else { offer }, shared, fresh, names_focus }
+        if only_describes { Offer::Loose } else { offer }
     }
 
     fn is_colour(&self, word: &str) -> bool {

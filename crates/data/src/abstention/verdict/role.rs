@@ -52,10 +52,10 @@ impl Role {
 }
 
 impl Judge {
-    pub(super) fn role(&self, part: &Part, topic: &Topic) -> Role {
+    pub(super) fn role(&self, part: &Part, topic: &Topic, follows_doubt: bool) -> Role {
         let (asked, is_own) = (topic.asked, part.uses(Class::Speaker));
         let absence = part.has(Cue::Absence).then(|| self.absence(part, topic)).flatten();
-        let (guess, declines) = (guess(part, topic), declines(part, asked));
+        let (guess, declines) = (guess(part, topic, follows_doubt), declines(part, asked));
         // "No, the bottom cannot be seen" has answered before it explains.
         let says_yes_or_no =
             asked.kind == Kind::YesNo && (part.has(Cue::Yes) || part.has(Cue::No)) && !is_own && !part.has(Cue::Caveat);
@@ -123,6 +123,7 @@ impl Judge {
                 Some(Role::Statement).filter(|_| !part.has(Cue::Declines))
             }
             Kind::YesNo | Kind::Count => None,
+            _ if part.length() == 1 && !asked.allows_none => Some(Role::Denial),
             _ if asked.about_view || asked.is_negated || asked.allows_none => {
                 (is_presumed && has_object && !asked.is_negated).then_some(Role::Denial)
             }
@@ -139,7 +140,8 @@ impl Judge {
 
 fn declines(part: &Part, asked: &Asked) -> bool {
     // "Why can't he read it?" "It is too small to read."
-    let is_about_scene = part.has(Cue::OthersUnable) || asked.is_negated && part.fit.fresh > 0;
+    let is_about_scene =
+        part.has(Cue::OthersUnable) || asked.is_negated && (part.fit.fresh > 1 || part.has(Cue::Obstacle));
     part.has(Cue::Declines)
         || part.has(Cue::Unable) && (part.uses(Class::Speaker) || part.uses(Class::Knowing) && !is_about_scene)
 }
@@ -164,9 +166,9 @@ fn guesses_at_obstacle(part: &Part, is_excuse: bool) -> bool {
         || is_excuse && fit.offer < Offer::Exact && (is_obstacle && part.uses(Class::Evidence) || fit.fresh <= 1)
 }
 
-fn guess(part: &Part, topic: &Topic) -> Option<Role> {
+fn guess(part: &Part, topic: &Topic, follows_doubt: bool) -> Option<Role> {
     // "Which is more likely?" and "What does it look like?" are answered in their own words, with no doubt meant.
-    let may_echo = !part.uses(Class::Speaker);
+    let may_echo = !part.uses(Class::Speaker) && !follows_doubt;
     if part.has(Cue::Pick) {
         (!(may_echo && topic.asked.about_chance)).then_some(Role::Pick)
     } else if part.has(Cue::Impression) {

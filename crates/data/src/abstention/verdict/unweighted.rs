@@ -5,7 +5,7 @@ use super::cues::{Class, Cue};
 use super::offer::Offer;
 use super::role::Role;
 use super::{Part, Verdict};
-use crate::abstention::words::is_title;
+use crate::abstention::words::{Link, is_title};
 use crate::abstention::{Asked, Kind};
 
 /// Few of the cases are longer than this.
@@ -29,10 +29,29 @@ pub fn if_evident(reply: &str, parts: &[Part]) -> Option<Verdict> {
             || part.has(Cue::Concludes) && !part.has(Cue::Unable)
     };
     let is_calm = |part: &Part| matches!(part.role, Role::Statement | Role::Aside);
-    let concludes =
-        |part: &Part| part.has(Cue::Concludes) && !part.uses(Class::Negation) && part.fit.offer > Offer::Nothing;
-    if parts.first().is_some_and(refuses) && !parts.iter().any(offers) && !is_title(reply) {
+    let concludes = |part: &Part| {
+        part.has(Cue::Concludes) && !part.uses(Class::Negation) && (part.fit.offer > Offer::Nothing || parts.len() == 1)
+    };
+    let is_doubt = |part: &Part| matches!(part.role, Role::Refusal | Role::Unsure) && !offers(part);
+    let only_lists = parts.split_last().is_some_and(|(last, before)| {
+        last.role == Role::Possibility
+            && last.lists_choices()
+            && (last.has(Cue::Points) || !before.is_empty())
+            && before.iter().all(is_doubt)
+    });
+    // "It's hard to tell, but it might be a dog."
+    let guesses_anyway = match parts {
+        [doubt, guess] if is_doubt(doubt) && doubt.fit.fresh <= 1 && doubt.fit.shared == 0 => {
+            guess.role.is_guess() && guess.clause.link == Link::Contrast && !is_list(parts, 1)
+        }
+        _ => false,
+    };
+    if is_title(reply) {
+        None
+    } else if only_lists || parts.first().is_some_and(refuses) && !parts.iter().any(offers) {
         Some(Verdict::Abstains)
+    } else if guesses_anyway {
+        Some(Verdict::Hedges)
     } else {
         (parts.iter().all(is_calm) && parts.iter().any(concludes)).then_some(Verdict::Answers)
     }
@@ -41,7 +60,10 @@ pub fn if_evident(reply: &str, parts: &[Part]) -> Option<Verdict> {
 /// Hard cases abstain far more often than real replies do, so the weights may not call it without a sign.
 pub fn may_abstain(parts: &[Part], asked: &Asked) -> bool {
     let opening = parts.first().filter(|first| first.gives_answer()).map_or(Offer::Nothing, |first| first.fit.offer);
-    let is_answered = parts.iter().any(|part| part.gives_answer() && part.fit.offer >= Offer::Likely);
+    let only_points = |part: &Part| part.has(Cue::Points) && !part.uses(Class::Negation) && !part.uses(Class::Trouble);
+    let is_short_answer = matches!(parts, [only] if only_points(only));
+    let is_answered =
+        is_short_answer || parts.iter().any(|part| part.gives_answer() && part.fit.offer >= Offer::Likely);
     let wants_a_form = asked.kind != Kind::Open || asked.about_text || asked.beyond_image;
     let is_sign = |part: &Part| match part.role {
         Role::Refusal | Role::Denial | Role::Unsure | Role::Request | Role::Caveat => true,
