@@ -16,10 +16,11 @@ pub const FORMAT: Format = Format {
     grouping: Some(Grouping::Exchange),
     write,
     finish: |written, about| {
+        // No registered processor leaves text alone, but with none configured the builder falls back to one that does.
         Ok(format!(
-            "Under `datasets:` in the LAVIS config, add this. The usual blip_caption processor would lower-case the answers and drop their full stops.\n  \
+            "Under `datasets:` in the LAVIS config, add this. The null turns off blip_caption, which would lower-case the answers and drop their full stops.\n  \
              llava150k_dialogue_instruct:\n    \
-             text_processor: {{train: {{name: blip_diffusion_inp_text_identity}}}}\n    \
+             text_processor: null\n    \
              build_info:\n      \
              annotations: {{train: {{url: [{path}], storage: [{path}]}}}}\n      \
              images: {{storage: {}}}",

@@ -28,7 +28,7 @@ pub fn loading_code(builder: &str, written: &Written, about: &About) -> String {
     let files: Vec<_> =
         written.0.iter().map(|file| format!("\"{}\": {}", file.split, quoted(file.path.display()))).collect();
     format!(
-        "Load it for TRL's SFTTrainer with:\n  \
+        "For TRL's SFTTrainer, set max_length=None, since image tokens can fill the default of 1,024, and load it with:\n  \
          data = datasets.load_dataset(\"{builder}\", data_files={{{}}})\n  \
          data = data.map(lambda row: {{\"images\": [os.path.join({}, path) for path in row[\"images\"]]}})\n  \
          data = data.cast_column(\"images\", datasets.List(datasets.Image()))",

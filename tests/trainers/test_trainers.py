@@ -1,0 +1,144 @@
+"""Real trainers load each export, keep every row and leave every answer in the loss. Opt-in:
+
+scripts/setup-trainers.sh
+IDKGEN=target/release/idkgen ~/.cache/idkgen-tools/trainers/trl/bin/python tests/trainers/test_trainers.py
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from collections import Counter
+from pathlib import Path
+
+import datasets
+import transformers
+from PIL import Image
+
+HERE = Path(__file__).resolve().parent
+SAMPLE = HERE.parents[1] / "examples/sample.jsonl"
+IDKGEN = os.path.abspath(shutil.which(os.environ.get("IDKGEN", "idkgen")) or sys.exit("Set IDKGEN to the binary."))
+ENVIRONMENTS = Path(sys.prefix).parent
+VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def save_tiny_llava(folder):
+    """Random weights in a layout for which LLaMA-Factory and ms-swift both have a template."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(VISION_MODEL)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.LlavaConfig(
+        vision_config=transformers.CLIPVisionConfig(image_size=32, patch_size=16, **sizes),
+        text_config=transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes),
+        image_token_index=tokenizer.convert_tokens_to_ids("<image>"),
+    )
+    transformers.LlavaForConditionalGeneration(config).save_pretrained(folder)
+    images = transformers.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
+    transformers.LlavaProcessor(
+        images, tokenizer, patch_size=16, vision_feature_select_strategy="default", num_additional_image_tokens=1
+    ).save_pretrained(folder)
+
+
+class Trainers(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.dir = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.idkgen("run", SAMPLE, "--config", "offline", "--answerable", "0.3", "-o", "run")
+        cls.questions = read_rows(cls.dir / "run/answers.jsonl")
+        # The printed lines have to quote this name.
+        cls.images = cls.dir / "the user's images"
+        for shade, name in enumerate(sorted({row["image"] for row in cls.questions})):
+            (cls.images / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.new("RGB", (48, 32), (16 * shade, 90, 160)).save(cls.images / name)
+        cls.llava = cls.dir / "tiny-llava"
+        save_tiny_llava(cls.llava)
+
+    @classmethod
+    def idkgen(cls, *args):
+        done = subprocess.run([IDKGEN, *args], cwd=cls.dir, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout + done.stderr
+
+    def export(self, format, path, *flags):
+        return self.idkgen("export", "run", "--format", format, "-o", path, "--images", self.images, *flags)
+
+    def load(self, trainer, model, printed):
+        result = self.dir / "result.json"
+        done = subprocess.run(
+            [ENVIRONMENTS / trainer / "bin/python", HERE / "load.py", trainer, model, result],
+            input=printed,
+            cwd=self.dir,
+            env=os.environ | {"HF_DATASETS_CACHE": str(self.dir / "cache"), "MODELSCOPE_CACHE": str(self.dir / "ms")},
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr[-3000:])
+        return json.loads(result.read_text())
+
+    def assert_complete(self, rows, copies=1):
+        """`copies` rows for each image, each with its picture and with all its answers in the loss, in order."""
+        answers = {}
+        for question in self.questions:
+            answers.setdefault(question["image"], []).extend(question["responses"])
+
+        def in_order(texts, loss):
+            for text in texts:
+                _, found, loss = loss.partition(text)
+                if not found:
+                    return False
+            return True
+
+        found = Counter(image for row in rows for image, texts in answers.items() if in_order(texts, row["loss"]))
+        self.assertEqual(found, dict.fromkeys(answers, copies))
+        self.assertEqual([row["images"] for row in rows], [1] * copies * len(answers))
+
+    def check(self, trainer, model, format, path):
+        splits = self.load(trainer, model, self.export(format, path, "--val-fraction", "0.3"))
+        self.assertTrue(splits["train"] and splits["validation"])
+        self.assert_complete(splits["train"] + splits["validation"])
+
+    def test_trl_loads_messages(self):
+        self.check("trl", VISION_MODEL, "messages", "messages")
+
+    def test_trl_loads_parquet(self):
+        self.check("trl", VISION_MODEL, "parquet", "parquet")
+
+    def test_trl_loads_a_mixture(self):
+        printed = self.export("messages", "part.jsonl")
+        self.idkgen("mix", "part.jsonl", "part.jsonl", "--repeat", "1,2", "-o", "mixed.jsonl")
+        rows = self.load("trl", VISION_MODEL, printed.replace("part.jsonl", "mixed.jsonl"))["train"]
+        self.assert_complete(rows, copies=3)
+
+    def test_llama_factory_loads_sharegpt(self):
+        self.check("llamafactory", self.llava, "sharegpt", "sharegpt")
+
+    def test_swift_loads_swift(self):
+        self.check("swift", self.llava, "swift", "swift")
+
+    def test_datasets_finds_the_splits_from_the_data_card(self):
+        self.export("parquet", "hub", "--val-fraction", "0.3", "--license", "cc-by-4.0", "--group-by", "exchange")
+        data = datasets.load_dataset(str(self.dir / "hub"), cache_dir=self.dir / "cache")
+        self.assertFalse({row["images"][0] for row in data["train"]} & {row["images"][0] for row in data["validation"]})
+        self.assertCountEqual(
+            [row["messages"][1]["content"] for split in data.values() for row in split],
+            [answer for question in self.questions for answer in question["responses"]],
+        )
+
+    def test_datasets_keeps_the_ids_of_a_mixture(self):
+        turns = [{"from": "human", "value": "What is 2 + 2?"}, {"from": "gpt", "value": "4"}]
+        base = [{"id": 7, "conversations": turns}, {"id": "000000180641", "conversations": turns, "image": None}]
+        (self.dir / "base.json").write_text(json.dumps(base))
+        self.idkgen("mix", "base.json", "run/dialogues.json", "--repeat", "1,10", "-o", "mixed.json")
+        data = datasets.load_dataset("json", data_files=str(self.dir / "mixed.json"), cache_dir=self.dir / "cache")
+        ours = [row["id"] for row in json.loads((self.dir / "run/dialogues.json").read_text())]
+        self.assertCountEqual(data["train"]["id"], ["7", "000000180641", *ours * 10])
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
