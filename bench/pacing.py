@@ -1,5 +1,6 @@
 """How much of a quota idkgen uses when told nothing about it, and what packing saves."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,17 +24,21 @@ class Case:
     pack: int = 1
 
 
-def attempt(bench: Bench, case: Case) -> tuple[Usage, list[Request]]:
+def attempt(bench: Bench, case: Case, stop: threading.Event) -> tuple[Usage, list[Request]]:
     settings = {case.unit: case.rate, "headers": case.headers, **LATENCY}
     with bench.folder() as folder, simulate(bench.simulator, **settings) as sim:
         command = bench.idkgen("run", case.questions, "-o", "out", "--pack", case.pack, *sim.flags())
-        return measure(command, folder, limit=300), sim.log()
+        return measure(command, folder, limit=300, kill_when=stop.is_set), sim.log()
 
 
 def together(bench: Bench, cases: list[Case]) -> list[tuple[Usage, list[Request]]]:
     """They mostly wait, so they can share the machine."""
+    stop = threading.Event()
     with ThreadPoolExecutor(len(cases)) as pool:
-        return list(pool.map(lambda case: attempt(bench, case), cases))
+        try:
+            return list(pool.map(lambda case: attempt(bench, case, stop), cases))
+        finally:
+            stop.set()  # Ctrl-C reaches only this thread
 
 
 def tokens_per_question(bench: Bench) -> float:

@@ -14,6 +14,8 @@ from tables import progress, seconds, table
 PARTS = ["idkgen", *tools.PEERS]
 RPM = 6_000
 FAULTS = 0.1
+# This seed spares the first request, on which Data Designer would give up before it starts.
+SEED = 1
 IN_FLIGHT = 100
 
 # The best settings found for each peer in each trial. Without an rpm or headers, curator assumes 200.
@@ -54,6 +56,7 @@ def cost(bench: Bench, tool: str) -> Cells:
             requests = sim.count()
             if tool in ("idkgen", "lean", "curator"):
                 reruns.append(launch(bench, tool, count, sim, folder, flags, limit=60))
+            again = sim.count() - requests
     first = median(firsts)
     return {
         f"{count:,} rows, no latency: requests": f"{requests:,}",
@@ -61,6 +64,7 @@ def cost(bench: Bench, tool: str) -> Cells:
         "CPU seconds": noted(seconds(first.cpu), first),
         "peak MiB": f"{first.mib:,.0f}",
         "cached rerun, wall seconds": noted(seconds(median(reruns).wall), median(reruns)) if reruns else "not run",
+        "cached rerun, requests": f"{again:,}" if reruns else "not run",
     }
 
 
@@ -97,10 +101,13 @@ def kill(bench: Bench, tool: str) -> Cells:
 
 def faults(bench: Bench, tool: str) -> Cells:
     count = bench.size(1_000, 100)
-    with bench.folder() as folder, simulate(bench.simulator, faults=FAULTS) as sim:
+    with bench.folder() as folder, simulate(bench.simulator, faults=FAULTS, seed=SEED) as sim:
         usage = launch(bench, tool, count, sim, folder, UNLIMITED.get(tool, ""), limit=bench.size(60, 30))
         lost, bad = tools.damage(folder, count, tools.job(bench, sim).n)
-    return {f"{count:,} rows, {FAULTS:.0%} faults: rows lost": noted(f"{lost:,}", usage), "bad rows kept": f"{bad:,}"}
+    return {
+        f"{count:,} rows, {FAULTS:.0%} faults: rows lost": noted(f"{lost:,}", usage),
+        "rows kept with bad or no text": f"{bad:,}",
+    }
 
 
 def run(bench: Bench) -> None:

@@ -56,4 +56,6 @@ def load(args: argparse.Namespace) -> list[dict[str, Any]]:
 
 def write(args: argparse.Namespace, pairs: Iterable[tuple[int, object]]) -> None:
     with open(args.output, "w") as file:
-        file.writelines(json.dumps({"question_id": question_id, "responses": responses}) + "\n" for question_id, responses in pairs)
+        file.writelines(
+            json.dumps({"question_id": question_id, "responses": responses}) + "\n" for question_id, responses in pairs
+        )
