@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use anyhow::{Result, ensure};
 use idkgen_data::abstention::words::{self, Token, stem};
-use idkgen_data::abstention::{Judge, Kind, Pattern, Phrases, Reading, Verdict, VoteReader};
+use idkgen_data::abstention::{Category, Judge, Kind, Pattern, Phrases, Reading, Tally, Verdict, VoteReader};
 use idkgen_data::dialogue::trainer_markup;
 use idkgen_data::select::Selected;
 use serde::Deserialize;
@@ -19,7 +19,7 @@ enum For {
 /// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
 type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
 
-const CHECKS: [Check; 14] = [
+const CHECKS: [Check; 15] = [
     ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
     ("empty", For::All, |_, case| case.words.trim().is_empty()),
     ("too_long", For::All, too_long),
@@ -32,6 +32,7 @@ const CHECKS: [Check; 14] = [
     ("wrong_answer", For::CounterExamples, wrong_answer),
     ("invented_number", For::All, invented_number),
     ("invented_name", For::All, invented_name),
+    ("invented_absence", For::Idk, invented_absence),
     ("unsupported_guess", For::Idk, unsupported_guess),
     ("not_a_reply", For::All, not_a_reply),
 ];
@@ -83,6 +84,7 @@ pub struct Checks<'a> {
     talks_of_prompt: Pattern,
     claims_no_image: Pattern,
     non_answers: Pattern,
+    not_there: Pattern,
     same_names: Vec<String>,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Checks<'a> {
             talks_of_prompt: phrases.pattern("talks_of_prompt")?,
             claims_no_image: phrases.pattern("claims_no_image")?,
             non_answers: phrases.pattern("non_answers")?,
+            not_there: phrases.pattern("not_there")?,
             same_names: phrases.list("same_names").to_vec(),
         })
     }
@@ -201,7 +204,7 @@ fn states_guess(checks: &Checks, case: &Case) -> bool {
         // "There are no dogs" answers a count, and is also what the people who wrote "none" meant.
         Verdict::Answers => {
             !(case.reading.denies
-                && case.selected.categories.contains(idkgen_data::abstention::Category::FalseQuestion)
+                && case.selected.categories.contains(Category::FalseQuestion)
                 && is_mostly_denied(checks, case))
         }
         _ => checks.certainty.find(case.words.as_bytes()).is_some_and(|found| {
@@ -213,7 +216,12 @@ fn states_guess(checks: &Checks, case: &Case) -> bool {
 fn is_mostly_denied(checks: &Checks, case: &Case) -> bool {
     let question = &case.selected.question;
     let votes = checks.votes.read(&question.text, &question.answers);
-    votes.tally.first().is_some_and(|top| top.doubt.is_some() || top.answer == "0" || top.answer.starts_with("no"))
+    votes.tally.first().is_some_and(|top| top.doubt.is_some() || is_denial(top))
+}
+
+fn is_denial(tally: &Tally) -> bool {
+    tally.doubt == Some(Category::FalseQuestion)
+        || matches!(tally.answer.split(' ').next(), Some("0" | "no" | "nothing" | "nobody" | "neither"))
 }
 
 /// Each thing that a reply offers: "a cat", "a dog" in "it could be a cat or a dog".
@@ -252,6 +260,18 @@ fn unsupported_guess(checks: &Checks, case: &Case) -> bool {
             && !content.iter().any(|word| checks.was_said(word, case))
             && checks.judge.asked(&case.selected.question.text).kind != Kind::YesNo
     })
+}
+
+/// "I don't see any vehicles", when people named the vehicles and nobody missed them.
+fn invented_absence(checks: &Checks, case: &Case) -> bool {
+    let question = &case.selected.question;
+    let Some(found) = checks.not_there.find(case.words.as_bytes()) else { return false };
+    let (votes, asked) = (checks.votes.read(&question.text, &question.answers), checks.votes.asked(&question.text));
+    let seen: u32 =
+        votes.concrete().filter(|tally| tally.count > 1 && !is_denial(tally)).map(|tally| tally.count).sum();
+    let missed: u32 = votes.tally.iter().filter(|tally| is_denial(tally)).map(|tally| tally.count).sum();
+    let mut things = checks.judge.content(&case.words[found.end()..]).take(1);
+    seen >= 3.max(missed * 5) && !asked.beyond_image && things.any(|thing| asked.mentions(thing))
 }
 
 fn wrong_answer(checks: &Checks, case: &Case) -> bool {

@@ -1,6 +1,8 @@
 //! Every reply ever bought, by prompt. The only module that names `sled`.
 
 mod folder;
+#[cfg(test)]
+mod tests;
 mod transfer;
 
 use std::collections::BTreeMap;

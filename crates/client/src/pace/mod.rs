@@ -4,6 +4,8 @@
 mod ceiling;
 mod gate;
 mod learned;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::time::{Duration, Instant};
@@ -25,8 +27,8 @@ pub struct Ticket {
     tokens: f64,
     /// The tokens of all requests before it.
     tokens_before: f64,
-    /// Whether a rate, and not only the window, was holding requests back.
-    paced: bool,
+    /// The stated limit in tokens a second, if requests were being held to it.
+    pace: Option<f64>,
 }
 
 pub struct Pacer {
@@ -74,7 +76,8 @@ impl Pacer {
         self.requests.pass(1.0, now);
         self.tokens.pass(tokens, now);
         let paced = self.last_held.is_some_and(|held| now < held + Duration::from_millis(100));
-        Ok(self.learned.issue(tokens, paced, now))
+        let pace = self.stated_rate(tokens).filter(|_| paced).map(|rate| rate * tokens);
+        Ok(self.learned.issue(tokens, pace, now))
     }
 
     /// Takes the limits from a reply's headers. One that has none leaves the last ones standing.
@@ -92,11 +95,15 @@ impl Pacer {
         self.tokens.rate = quota.tokens.map(|rate| rate * SHARE_OF_QUOTA);
     }
 
-    pub fn answered(&mut self, ticket: &Ticket, now: Instant) {
+    /// Requests of this size a second, by the headers and the ceilings.
+    fn stated_rate(&self, tokens: f64) -> Option<f64> {
         let [rpm, tpm] = self.ceiling.per_second;
-        let by_tokens = [self.quota.tokens, tpm].into_iter().flatten().map(|rate| rate / ticket.tokens);
-        let known_rate = [self.quota.requests, rpm].into_iter().flatten().chain(by_tokens).reduce(f64::min);
-        self.window.landed(now - ticket.sent_at, known_rate);
+        let by_tokens = [self.quota.tokens, tpm].into_iter().flatten().map(|rate| rate / tokens);
+        [self.quota.requests, rpm].into_iter().flatten().chain(by_tokens).reduce(f64::min)
+    }
+
+    pub fn answered(&mut self, ticket: &Ticket, now: Instant) {
+        self.window.landed(now - ticket.sent_at, self.stated_rate(ticket.tokens));
         self.learned.accepted();
     }
 

@@ -7,10 +7,18 @@ use crate::Limits;
 const MOST: usize = 2048;
 const FIRST: f64 = 16.0;
 /// The fewest replies whose latency is worth comparing.
-const ROUND: u32 = 12;
+const ROUND: usize = 12;
 /// Multiples of the lowest latency seen: above the first the window stops growing, above the second it shrinks.
 const BUSY: f64 = 2.0;
 const QUEUEING: f64 = 3.0;
+
+const RISE: f64 = 1.6;
+
+/// A change of size whose effect is being watched, with the latency before it.
+enum Trial {
+    Cut(f64),
+    Rise(f64),
+}
 
 pub struct Window {
     size: f64,
@@ -19,12 +27,13 @@ pub struct Window {
     was_full: bool,
     growing: bool,
     /// Latencies are averaged as logarithms, since they have a long tail.
-    round: (f64, u32),
-    /// Replies to requests that were sent before the last cut, which say nothing about it.
+    round: Vec<f64>,
+    /// Replies to requests that were sent before the last change of size, which say nothing about it.
     stale: u32,
     lowest: f64,
     usual: Option<f64>,
-    latency_at_cut: Option<f64>,
+    trial: Option<Trial>,
+    rounds_held: u32,
 }
 
 impl Window {
@@ -39,11 +48,12 @@ impl Window {
             timeout: limits.timeout,
             was_full: false,
             growing: true,
-            round: (0.0, 0),
+            round: Vec::new(),
             stale: 0,
             lowest: f64::INFINITY,
             usual: None,
-            latency_at_cut: None,
+            trial: None,
+            rounds_held: 0,
         }
     }
 
@@ -68,7 +78,9 @@ impl Window {
             }
         };
         self.usual = Some(usual);
-        if self.growing && usual < self.timeout / 3.0 || usual < self.lowest * 1.2 && self.lowest.is_finite() {
+        if self.growing && usual < (self.timeout / 3.0).min(self.lowest * BUSY)
+            || usual < self.lowest * 1.2 && self.lowest.is_finite()
+        {
             // A stated rate says how many are needed, so there is no need to feel the way up.
             let needed = known_rate
                 .filter(|&rate| rate <= 1000.0 && self.lowest.is_infinite())
@@ -90,26 +102,48 @@ impl Window {
     fn sample(&mut self, latency: f64) {
         if self.stale > 0 {
             self.stale -= 1;
+            // The queue goes on growing for a while after it is noticed.
+            if let (Some(Trial::Cut(before)), Some(usual)) = (&mut self.trial, self.usual) {
+                *before = before.max(usual * 0.9);
+            }
             return;
         }
-        self.round = (self.round.0 + latency.ln(), self.round.1 + 1);
-        if self.round.1 < ROUND.max(self.size as u32 / 3) {
+        self.round.push(latency.ln());
+        if self.round.len() < ROUND.max(self.size as usize / 3) {
             return;
         }
-        let mean = (self.round.0 / f64::from(self.round.1)).exp();
-        self.round = (0.0, 0);
-        self.lowest = self.lowest.min(mean);
-        if self.latency_at_cut.take().is_some_and(|before| mean > before * 0.9 && mean < self.timeout / 3.0) {
-            // Fewer requests did not help, so the server itself has become slower.
-            self.lowest = self.lowest.max(mean / BUSY * 1.2);
+        let count = self.round.len() as f64;
+        let centre = self.round.iter().sum::<f64>() / count;
+        let variance = self.round.drain(..).map(|sample| (sample - centre).powi(2)).sum::<f64>() / count;
+        let mean = centre.exp();
+        // The quickest replies land first, so the wider they spread, the more a round flatters the server.
+        self.lowest = self.lowest.min(mean * (variance.min(1.0) * 0.8).exp());
+        let is_safe = mean < self.timeout / 3.0;
+        match self.trial.take() {
+            // Latency that does not follow the window is the server's own, and no queue.
+            Some(Trial::Cut(before)) if mean > before * 0.9 && is_safe => {
+                self.lowest = self.lowest.max(mean / BUSY * 1.2)
+            }
+            Some(Trial::Rise(before)) if mean < before * 1.2 && is_safe => {
+                self.lowest = self.lowest.max(mean / BUSY * 1.4)
+            }
+            Some(Trial::Rise(_)) => return self.resize(1.0 / RISE, None),
+            _ => {}
         }
         let near_timeout = mean > self.timeout / 2.0 && mean > self.lowest * 1.2;
         self.growing = mean < self.lowest * BUSY && !near_timeout;
-        if mean > self.lowest * QUEUEING || near_timeout {
-            self.stale = self.size as u32;
-            self.size = (self.size * 0.6).max(if near_timeout { 1.0 } else { 4.0 }).min(self.most);
-            self.latency_at_cut = Some(mean);
+        self.rounds_held = if self.growing || !self.was_full { 0 } else { self.rounds_held + 1 };
+        if near_timeout || mean > self.lowest * QUEUEING && self.size > 4.0 {
+            self.resize(0.6, Some(Trial::Cut(mean)));
+        } else if self.rounds_held >= 2 && is_safe {
+            // A lucky first round must not hold the window down for ever.
+            self.resize(RISE, Some(Trial::Rise(mean)));
         }
         tracing::trace!(window = self.size, mean, lowest = self.lowest);
+    }
+
+    fn resize(&mut self, factor: f64, trial: Option<Trial>) {
+        let size = (self.size * factor).clamp(1.0, self.most);
+        (self.stale, self.size, self.trial, self.rounds_held) = (size.max(self.size) as u32, size, trial, 0);
     }
 }

@@ -5,6 +5,8 @@ mod failure;
 mod headers;
 pub mod pack;
 mod request;
+#[cfg(test)]
+mod tests;
 
 pub use completion::Completion;
 pub use failure::{Failure, Kind};

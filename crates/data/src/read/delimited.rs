@@ -28,15 +28,13 @@ pub fn read(text: String, columns: &Columns, on_row: OnRow) -> Result<()> {
             source.iter().take_while(|byte| byte.is_ascii_whitespace()).filter(|&&byte| byte == b'\n').count();
         let place = Place::Line((line + skipped) as u32);
         let is_last = start + source.len() == text.len();
-        let open_quote = || source.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-        if is_last && !text.ends_with(['\n', '\r']) && record.len() < table.width() && open_quote()
+        let opens_cell = |at: usize| at == 0 || b",;\t|\n".contains(&source[at - 1]);
+        let quotes: Vec<_> = if is_last { memchr::memchr_iter(b'"', source).collect() } else { Vec::new() };
+        let open_quote = || quotes.len() % 2 == 1 && quotes.iter().any(|&at| opens_cell(at));
+        if is_last && open_quote() && (!text.ends_with(['\n', '\r']) || record.len() < table.width())
             || record.len() < table.least_width()
         {
-            fail!(
-                "{place}: the row has {} of {} cells; the file is cut off, or a quote is not closed",
-                record.len(),
-                table.width()
-            );
+            fail!("{place}: the row ends too soon; the file is cut off, or a quote is not closed");
         }
         if record.iter().skip(table.width()).any(|cell| !cell.trim().is_empty()) {
             fail!(

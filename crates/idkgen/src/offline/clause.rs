@@ -106,6 +106,11 @@ fn subject_of_be(rest: &[&str], is_yes_no: bool, first: &str) -> Option<usize> {
     };
     let simple =
         |end: usize| !rest[1..end].iter().any(|word| is(word, PREPOSITIONS) || is(word, ADVERBS) || is(word, "or and"));
+    // In "the name of the river shown" the participle describes the river.
+    let has_of = rest.iter().any(|word| is(word, "of")) && !rest.ends_with(&["of"]);
+    if has_of && rest.iter().any(|word| is(word, "shown seen pictured")) {
+        return None;
+    }
     let verbs: Vec<_> = (2..rest.len()).filter(is_boundary).collect();
     match verbs[..] {
         // In "What color is the cat sitting on the mat" the verb describes the cat, so it must end the question or a bare "what" must lead.
@@ -116,7 +121,7 @@ fn subject_of_be(rest: &[&str], is_yes_no: bool, first: &str) -> Option<usize> {
             Some(at - usize::from(is(rest[at - 1], ADVERBS) && at > 2))
         }
         [] if needs_predicate && rest.len() == 3 && !is(rest[0], DEMONSTRATIVES)
-            || needs_predicate && rest.len() == 3 && rest[2].ends_with(['y', 'l', 'd']) =>
+            || needs_predicate && rest.len() == 3 && rest[2].ends_with("ed") =>
         {
             Some(2)
         }

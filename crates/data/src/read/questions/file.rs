@@ -145,7 +145,7 @@ fn answers(row: &Row) -> Result<(Answers, AnswerCell)> {
         "" => (Answers::default(), AnswerCell::Single),
         text => match parse_list(text) {
             Some(items) => (items.into_iter().collect(), AnswerCell::List),
-            None if ["['", "[\"", "[{"].iter().any(|start| text.starts_with(start)) => {
+            None if text.starts_with('[') && (!text.contains(']') || text[1..].starts_with(['\'', '"', '{'])) => {
                 fail!("the list of answers {:?} is cut off or lacks a quote; mend that cell", excerpt(text))
             }
             None => ([text].into_iter().collect(), AnswerCell::Single),

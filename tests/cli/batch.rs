@@ -1,0 +1,98 @@
+use idkgen_sim::{BatchSettings, completion};
+
+use crate::support::*;
+
+fn provider(faults: f64, batch: BatchSettings) -> Sim {
+    Sim::start(Settings { faults, batch, ..Settings::default() })
+}
+
+/// Kills the job as each of its first three batches is made, before the provider has told it so.
+pub fn survives_kills(place: &Place, inputs: &str, requests: usize) {
+    let sim = provider(0.1, BatchSettings { seconds: 0.3, expiries: 2, create_delay: 0.5, queue_tokens: None });
+    let command = job(&sim, "--batch").replace("in.jsonl", inputs);
+    for made in 1..=3 {
+        let _killed = place.spawn(&command);
+        wait_until("a batch is made", || sim.state().batches.all.len() >= made);
+    }
+    place.ok(&command);
+    assert_eq!(sim.paid(), requests);
+    assert!(sim.state().batches.files.is_empty() && sim.log().iter().filter(|seen| !seen.in_batch).count() < 12);
+}
+
+#[test]
+fn expiries_failed_lines_and_kills_buy_nothing_twice() {
+    let place = Place::with_questions(200);
+    survives_kills(&place, "in.jsonl", 200);
+    place.assert_whole(200);
+}
+
+#[test]
+fn waves_stay_under_the_queue_limit_and_packs_work() {
+    let (place, sim) = (
+        Place::with_questions(100),
+        provider(0.0, BatchSettings { seconds: 0.1, queue_tokens: Some(12_000), ..BatchSettings::default() }),
+    );
+    place.run(&job(&sim, "--batch --pack 4")).exits(0).says(&["queue is full"]);
+    place.assert_whole(100);
+    assert!(sim.paid() == 25 && sim.state().batches.all.len() > 3);
+}
+
+#[test]
+fn a_wrong_key_shows_before_any_upload_and_a_batch_only_deployment_works() {
+    let (place, sim) = (Place::with_questions(5), sim());
+    sim.script(|_, _| Some(Action::error(401, "invalid_api_key", "Wrong")));
+    place.run(&job(&sim, "--batch")).exits(1);
+    assert!(sim.state().batches.all.is_empty());
+    sim.script(|_, seen| {
+        (!seen.in_batch).then(|| Action::error(400, "OperationNotSupported", "Not for this deployment"))
+    });
+    place.ok(&job(&sim, "--batch"));
+    place.assert_whole(5);
+}
+
+#[test]
+fn a_cancelled_batch_gives_up_its_results_to_an_online_run() {
+    let (place, sim) = (
+        Place::with_questions(20),
+        provider(0.0, BatchSettings { seconds: 600.0, expiries: 1, ..BatchSettings::default() }),
+    );
+    let running = place.spawn(&job(&sim, "--batch"));
+    let status = format!("batch status --base-url {}", sim.url());
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    assert_has(&place.ok(&status), json!({"batches/0/status": "in_progress", "batches/0/requests": 19}));
+    running.signal("INT");
+    running.wait().exits(130);
+    place.run(&job(&sim, "")).exits(3).says(&["bought twice"]);
+    assert_has(&place.ok(&status.replace("status", "cancel")), json!({"batches/0/status": "cancelled"}));
+    assert_has(&place.ok(&job(&sim, "")), json!({"requests": 10}));
+    assert_eq!((sim.paid(), &place.ok(&status)["open"]), (20, &json!(0)));
+}
+
+#[test]
+fn files_go_out_and_come_back_in_any_state() {
+    let (place, sim) = (Place::with_questions(6), sim());
+    let export = job(&sim, "").replace("run in.jsonl -o out", "batch export in.jsonl -o requests.jsonl");
+    assert_has(&place.ok(&export), json!({"requests": 6}));
+    let requests = place.lines("requests.jsonl");
+    assert_has(&requests[0], json!({"method": "POST", "url": "/v1/chat/completions", "body/model": "m"}));
+    let id = |at: usize| &requests[at]["custom_id"];
+    let good = |at| json!({"custom_id": id(at), "response": {"status_code": 200, "body": completion(&[("I can't tell.".into(), "stop"), ("I don't know.".into(), "stop")], 9)}, "error": null});
+    let repeated = good(4);
+    place.write_lines("results.jsonl", &[
+        repeated.clone(),
+        good(0),
+        repeated,
+        json!({"custom_id": id(1), "response": {"status_code": 400, "body": null}, "error": {"error": {"message": "too long", "code": 400}}}),
+        json!({"custom_id": id(2), "response": {"status_code": 400, "body": null}, "error": "unsupported"}),
+        json!({"custom_id": id(3), "response": null, "error": {"code": "batch_expired"}}),
+    ]);
+    place.write("results.jsonl", place.read("results.jsonl") + "{\"custom_id\": \"cut");
+    assert_has(
+        &place.ok("batch import results.jsonl"),
+        json!({"replies": 4, "repeated": 1, "failed": 3, "unreadable": 1, "missing": 4}),
+    );
+    assert_has(&place.ok("batch import results.jsonl"), json!({"replies": 0}));
+    place.run("batch import requests.jsonl").exits(1).says(&["file of results"]);
+    assert_has(&place.ok(&export), json!({"requests": 4}));
+    assert_has(&place.ok(&job(&sim, "")), json!({"requests": 4, "responses": 12}));
+}

@@ -1,0 +1,53 @@
+use crate::support::*;
+
+/// Every `idkgen` line of the README's shell blocks, in order, with stand-ins for the files that it names.
+#[test]
+fn the_readmes_commands_run() {
+    let (mut place, sim) = (Place::new(), sim());
+    place.env = vec![("OPENAI_BASE_URL", sim.url()), ("OPENAI_API_KEY", "test".into())];
+    let sample = std::fs::read_to_string(format!("{ROOT}/examples/sample.jsonl")).unwrap();
+    place.write("examples/sample.jsonl", &sample);
+    let rows = place.lines("examples/sample.jsonl");
+    let half = |keys: &[&str]| {
+        rows.iter()
+            .map(|row| keys.iter().map(|key| (key.to_string(), row[key].clone())).collect())
+            .map(Value::Object)
+            .collect::<Vec<_>>()
+    };
+    place.write_lines("v2_Questions_Train_mscoco.zip", &half(&["question_id", "image", "question"]));
+    place.write_lines("v2_Annotations_Train_mscoco.zip", &half(&["question_id", "answers"]));
+
+    let readme = std::fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
+    let commands: Vec<_> = readme
+        .lines()
+        .filter_map(|line| line.strip_prefix("idkgen ").or(line.strip_prefix("cargo run --release -- ")))
+        .collect();
+    assert!(commands.len() >= 4);
+    for command in commands {
+        Running(Some(place.program("sh").args(["-c", &format!("\"$0\" {command}"), BINARY]).spawn().unwrap()))
+            .wait()
+            .exits(0);
+    }
+    assert!(sim.paid() > 30);
+}
+
+#[test]
+fn every_help_has_an_example() {
+    let commands = ",run,select,report,export,mix,predict,eval,init,batch,batch export,batch import,batch status,batch cancel,cache,cache stats,cache merge,cache export,cache import";
+    for command in commands.split(',') {
+        let help = Place::new().spawn(&format!("{command} --help")).wait().exits(0).out;
+        assert!(help.contains(&format!("Example:\n  idkgen {command}")), "{help}");
+    }
+}
+
+#[test]
+fn every_built_in_config_loads() {
+    let place = Place::with_questions(2);
+    for config in std::fs::read_dir(format!("{ROOT}/config")).unwrap() {
+        let name = config.unwrap().path().file_stem().unwrap().display().to_string();
+        assert_has(
+            &place.ok(&format!("run in.jsonl -o out --dry-run --model m --config {name}")),
+            json!({"questions": 2}),
+        );
+    }
+}

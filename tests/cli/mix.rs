@@ -1,0 +1,73 @@
+use crate::support::*;
+
+fn turns(pairs: &[(&str, &str)]) -> Value {
+    pairs
+        .iter()
+        .flat_map(|(question, answer)| {
+            [json!({"from": "human", "value": question}), json!({"from": "gpt", "value": answer})]
+        })
+        .collect()
+}
+
+fn setup(base: &[Value]) -> Place {
+    let place = Place::with_questions(8);
+    place.ok("run in.jsonl -o out --config offline");
+    place.write("base.json", format!("{:#}", json!(base)));
+    place
+}
+
+fn text_rows(count: usize) -> Vec<Value> {
+    (0..count)
+        .map(|id| json!({"id": id, "image": null, "model": "kept", "conversations": turns(&[("Hello?", "Hello.")])}))
+        .collect()
+}
+
+#[test]
+fn repeats_shuffles_and_cleans_rows() {
+    let place = setup(&text_rows(10));
+    let mix = |flags: &str| {
+        (
+            place.ok(&format!("mix base.json out/dialogues.json --repeat 1,10 -o m.jsonl {flags}")),
+            place.lines("m.jsonl"),
+        )
+    };
+    let (summary, rows) = mix("");
+    assert_has(&summary, json!({"rows": 50, "sources/1/share": 80}));
+    assert!(rows.contains(&json!({"id": "3", "model": "kept", "conversations": turns(&[("Hello?", "Hello.")])})));
+    assert_eq!(rows.iter().filter(|row| row["id"] == "idk-0").count(), 10);
+    assert!(mix("").1 == rows && mix("--seed 1").1 != rows);
+    place.run("mix base.json out/dialogues.json --repeat 1 -o m.json").exits(1).says(&["one for each"]);
+}
+
+#[test]
+fn samples_by_the_square_root_of_size() {
+    let summary = setup(&text_rows(64)).ok("mix base.json out/dialogues.json --sample sqrt --total 50 -o m.json");
+    assert_has(&summary, json!({"sources/0/rows_written": 40, "sources/1/rows_written": 10}));
+}
+
+#[test]
+fn drops_base_exchanges_that_answer_a_declined_question() {
+    let first = ("<image>\nwhat is in box zm?\nBe brief.", "Toys");
+    let base = [
+        ("coco/000000000001.jpg", vec![first, ("Is it red?", "No")]),
+        ("coco/000000000001.jpg", vec![first]),
+        ("coco/9.jpg", vec![first]),
+    ];
+    let place = setup(&base.map(|(image, pairs)| json!({"id": "b", "image": image, "conversations": turns(&pairs)})));
+    assert_has(
+        &place.ok("mix out/dialogues.json base.json --repeat 0,1 -o m.json"),
+        json!({"conflicts_dropped": 2, "rows": 2}),
+    );
+    assert!(
+        place
+            .json("m.json")
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|row| row["conversations"] == turns(&[("<image>\nIs it red?\nBe brief.", "No")]))
+    );
+    assert_has(
+        &place.ok("mix out/dialogues.json base.json --repeat 0,1 -o m.json --keep-conflicts"),
+        json!({"rows": 3}),
+    );
+}
