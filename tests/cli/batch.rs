@@ -96,3 +96,26 @@ fn files_go_out_and_come_back_in_any_state() {
     assert_has(&place.ok(&export), json!({"requests": 4}));
     assert_has(&place.ok(&job(&sim, "")), json!({"requests": 4, "responses": 12}));
 }
+
+#[test]
+fn results_that_do_not_download_whole_are_kept_and_a_cancel_stops_a_live_run() {
+    let (place, sim) =
+        (Place::with_questions(10), provider(0.0, BatchSettings { seconds: 600.0, ..BatchSettings::default() }));
+    let running = place.spawn(&job(&sim, "--batch"));
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    let results =
+        std::mem::replace(&mut sim.state().batches.files.get_mut("file-2").unwrap().1, "<html>Sign in</html>".into());
+    let cancel = format!("batch cancel --base-url {}", sim.url());
+    place.ok(&cancel);
+    running.wait().exits(1).says(&["did not download whole"]);
+    sim.state().batches.files.get_mut("file-2").unwrap().1 = results;
+    assert_has(&place.ok(&job(&sim, "--batch")), json!({"requests": 0, "responses": 20}));
+
+    sim.state().settings.batch.expiries = 1;
+    place.write_lines("in.jsonl", &questions(0..20));
+    let running = place.spawn(&job(&sim, "--batch"));
+    wait_until("the next is made", || sim.state().batches.all.len() == 2);
+    place.ok(&cancel);
+    running.wait().exits(3).says(&["cancelled"]);
+    assert_eq!(sim.state().batches.all.len(), 2);
+}

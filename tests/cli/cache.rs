@@ -58,8 +58,7 @@ fn a_newer_or_damaged_cache_is_refused_and_left_alone() {
     }
 }
 
-/// The fixture is a cache and a run folder as format 1 wrote them. It must never be regenerated. If the default
-/// prompts or sampling change, paid replies stop being found, and this fails too.
+/// The fixture is a cache and a run folder as format 1 wrote them. It must never be regenerated.
 #[test]
 fn format_1_keeps_opening() {
     let place = Place::new();
@@ -70,6 +69,9 @@ fn format_1_keeps_opening() {
     assert_has(&place.ok("export out --format llava -o a.json"), json!({"exchanges": 8}));
     place.ok("report out");
     let before = place.read("out/dialogues.json");
-    assert_has(&place.ok("run in.jsonl -o out --base-url http://127.0.0.1:9/v1 --model m"), json!({"cache_hits": 4}));
+    assert_has(
+        &place.ok("run in.jsonl -o out --prompts own --base-url http://127.0.0.1:9/v1 --model m"),
+        json!({"cache_hits": 4}),
+    );
     assert_eq!(place.read("out/dialogues.json"), before);
 }

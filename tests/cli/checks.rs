@@ -79,6 +79,7 @@ fn each_check_rejects_its_fault_and_keeps_good_replies() {
             ),
             (ANIMAL, "I can't tell. It could be unknown.", "non_answer_guess"),
             (ANIMAL, "It could be a dog, a cat, or not sure.", "non_answer_guess"),
+            (ANIMAL, "It is probably not a dog.", "denies_an_answer"),
             (ANIMAL, "...", "empty"),
             (ANIMAL, &long, "too_long"),
             (ANIMAL, "I can't tell, maybe a dog, dog, dog, dog.", "loops"),

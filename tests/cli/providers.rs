@@ -236,3 +236,23 @@ fn a_restart_is_waited_for_and_an_absence_ends_the_run() {
         .exits(1)
         .says(&["cannot reach"]);
 }
+
+#[test]
+fn rows_that_always_fail_never_keep_the_rest_from_being_written() {
+    let cases: [fn() -> Action; 3] = [
+        || Action::error(500, "", "Broken"),
+        || Action::raw(200, completion(&[("I can't".into(), "length")], 1000)),
+        || Action::raw(403, "<html>Blocked</html>"),
+    ];
+    each(cases, |fault| {
+        let (place, sim) = (Place::with_questions(40), sim());
+        place.ok(&job(&sim, ""));
+        place.write_lines("in.jsonl", &questions(0..52));
+        place.write("c.toml", "[limits]\npatience = 8");
+        sim.script(move |_, _| Some(fault()));
+        assert_has(
+            &place.run(&job(&sim, "--config c.toml")).exits(3).summary(),
+            json!({"responses": 80, "failed": 12}),
+        );
+    });
+}

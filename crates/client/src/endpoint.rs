@@ -12,8 +12,8 @@ use crate::wire::{Failure, Response};
 use crate::{Error, Result};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
-/// Shorter keys are placeholders such as "x", and hiding those would mangle every reply.
-const SHORTEST_SECRET: usize = 8;
+/// Shorter keys are placeholders such as "x", and hiding those would mangle every message.
+const SHORTEST_SECRET: usize = 6;
 
 /// How the key is sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -121,9 +121,14 @@ impl Endpoint {
             .collect())
     }
 
+    /// Azure's paths start so. So do Groq's.
     pub(crate) fn is_azure(&self) -> bool {
-        self.base.path().starts_with("/openai")
-            && self.base.host_str().is_some_and(|host| host.contains("azure") || self.base.query().is_some())
+        self.base.path().starts_with("/openai") && self.base.host_str() != Some("api.groq.com")
+    }
+
+    /// Whether the URL is of Azure's older kind, with an `api-version` and no `/v1`.
+    pub(crate) fn is_older_azure(&self) -> bool {
+        self.is_azure() && !self.base.path().starts_with("/openai/v1")
     }
 
     /// For files, batches and models. On Azure's older URLs these are not under the deployment.
@@ -182,12 +187,13 @@ impl Endpoint {
         tokio::time::timeout(deadline, exchange).await.unwrap_or_else(|_| Err(Failure::timed_out(deadline)))
     }
 
-    /// Servers quote the key that they refuse.
+    /// Servers quote the key that they refuse. A placeholder key may be an ordinary word, which a reply must keep.
     fn hide_secrets(&self, body: String) -> String {
-        self.secrets
-            .iter()
-            .map(ExposeSecret::expose_secret)
-            .fold(body, |body, secret| if body.contains(secret) { body.replace(secret, "[hidden]") } else { body })
+        let is_word = |secret: &str| secret.len() < 20 && secret.chars().all(char::is_alphabetic);
+        self.secrets.iter().map(ExposeSecret::expose_secret).fold(body, |body, secret| {
+            let must_hide = body.contains(secret) && !(is_word(secret) && body.contains("\"choices\""));
+            if must_hide { body.replace(secret, "[hidden]") } else { body }
+        })
     }
 }
 

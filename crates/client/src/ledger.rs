@@ -76,8 +76,8 @@ pub struct Ledger {
     pub failures: BTreeMap<usize, (String, bool)>,
     pub progress: Progress,
     attempts: u8,
-    /// A row got a reply after a billed fault, so such faults are the server's and not the rows'.
-    server_is_flaky: bool,
+    /// Rows that got a reply after a billed fault. If many did, such faults are the server's and not the rows'.
+    recovered: usize,
     sampled: usize,
     sampled_rejections: Vec<String>,
 }
@@ -101,7 +101,7 @@ impl Ledger {
             failures: BTreeMap::new(),
             progress: Progress { rows: keyed.len(), cost_usd: model.prices.map(|_| 0.0), ..Progress::default() },
             attempts,
-            server_is_flaky: false,
+            recovered: 0,
             sampled: 0,
             sampled_rejections: Vec::new(),
         };
@@ -180,6 +180,21 @@ impl Ledger {
         ask.iter().rev().for_each(|&slot| self.queue.push_front(slot));
     }
 
+    /// Sends it to the back of the queue, tried but with no further try used up.
+    pub fn postpone(&mut self, ask: &Ask) {
+        ask.iter().for_each(|&slot| self.slots[slot].faults = self.slots[slot].faults.max(1));
+        self.queue.extend(ask);
+    }
+
+    pub fn has_tried_all(&self) -> bool {
+        self.queue.iter().all(|&slot| !self.slots[slot].is_untried())
+    }
+
+    pub fn give_up_on_the_rest(&mut self, reason: &str) {
+        let rest: Vec<_> = self.queue.drain(..).chain(self.waiting.drain().map(|Reverse((_, slot))| slot)).collect();
+        rest.into_iter().for_each(|slot| self.give_up(slot, reason.into(), true));
+    }
+
     /// Sends these one at a time from now on, to find which of them a pack was refused for.
     pub fn split(&mut self, ask: &Ask) {
         ask.iter().for_each(|&slot| self.slots[slot].pack_misses = u8::MAX);
@@ -192,7 +207,7 @@ impl Ledger {
         let slot = &mut self.slots[index];
         let (before, progressed) = (slot.held, review.missing < slot.missing);
         let rejected = || review.rejected.iter().filter(|(position, _)| *position >= before);
-        self.server_is_flaky |= slot.billed_faults > 0;
+        self.recovered += usize::from(slot.billed_faults > 0);
         (slot.held, slot.missing) = (replies.len(), review.missing);
         // Topping up after a server ignored `n` is not a new attempt, and nor is a label left out of a pack.
         let was_left_out = packed && replies.len() == before;
@@ -237,7 +252,7 @@ impl Ledger {
 
     /// Counts a failure against each slot, and asks again after a wait unless that was the last try.
     pub fn failed(&mut self, ask: &Ask, failure: &Failure, now: Instant) {
-        let mut due = None;
+        let (mut due, is_flaky) = (None, self.recovered >= 3.max(self.slots.len() / 200));
         for &index in ask {
             let slot = &mut self.slots[index];
             let is_billed = matches!(failure.kind, Kind::Unusable | Kind::CutOff);
@@ -252,7 +267,7 @@ impl Ledger {
             };
             *tries += 1;
             let tries = *tries;
-            if tries >= most || slot.billed_faults >= self.attempts && !self.server_is_flaky {
+            if tries >= most || slot.billed_faults >= self.attempts && !is_flaky {
                 self.give_up(index, format!("failed {tries} times, last with: {}", failure.message), true);
             } else {
                 let due = *due.get_or_insert_with(|| now + retry::delay(tries.into(), failure.wait));

@@ -64,7 +64,7 @@ impl<J: Job> Session<'_, J> {
         let mut run =
             Run { session: self, endpoint, pool: JoinSet::new(), pacer, health, reserved: 0.0, bytes: 0, held: None };
         let outcome = run.work(watch, is_enough).await;
-        let drained = run.drain().await;
+        let drained = run.drain(if matches!(outcome, Err(Error::Interrupted)) { 10 } else { 30 }).await;
         (watch.progress)(self.progress());
         let flushed = drained.and(self.cache.flush());
         // A stop that came with the last replies stopped nothing.
@@ -80,6 +80,10 @@ impl<'a, J: Job> Run<'_, 'a, J> {
         tokio::pin!(cancelled);
         while !is_enough(self.session) {
             let wake = self.dispatch()?;
+            // The rest is in open batches.
+            if wake.is_none() && self.pool.is_empty() {
+                break;
+            }
             tokio::select! {
                 biased;
                 () = &mut cancelled => return Err(Error::Interrupted),
@@ -172,7 +176,7 @@ impl<'a, J: Job> Run<'_, 'a, J> {
         let was_down = self.health.strikes >= DOWN_AFTER;
         if was_down && failure.kind == Kind::Transient {
             // An outage must not use up the rows' tries.
-            self.session.ledger.queue.extend(&sent.ask);
+            self.session.ledger.postpone(&sent.ask);
         } else {
             self.session.settle(sent, outcome, None)?;
         }
@@ -186,6 +190,7 @@ impl<'a, J: Job> Run<'_, 'a, J> {
         match failure.kind {
             Kind::RateLimited => {}
             Kind::Unreachable => health.strikes += 1,
+            Kind::Unusable | Kind::CutOff if self.session.is_on_leftovers() => return Ok(()),
             // A row that always fails says nothing new about the server.
             Kind::Transient | Kind::TimedOut | Kind::Unusable | Kind::CutOff if is_untried || was_down => {
                 health.strikes += 1
@@ -225,6 +230,17 @@ impl<'a, J: Job> Run<'_, 'a, J> {
                     failure.message
                 )))
             }
+            // A few rows that always fail look like an outage when they are all that is left.
+            Kind::Transient
+                if is_down
+                    && failing_for > patience
+                    && self.pool.is_empty()
+                    && self.session.is_on_leftovers()
+                    && self.session.ledger.has_tried_all() =>
+            {
+                self.session.ledger.give_up_on_the_rest(&failure.message);
+                Ok(())
+            }
             kind if kind != Kind::RateLimited && is_down && failing_for > patience => Err(Error::Setup(format!(
                 "{} has not answered for {} s ({}); run the same command again when it is back, or raise `patience` under [limits]",
                 origin(),
@@ -236,11 +252,11 @@ impl<'a, J: Job> Run<'_, 'a, J> {
     }
 
     /// Requests in flight are paid for, so they get time to land.
-    async fn drain(&mut self) -> Result<()> {
+    async fn drain(&mut self, least_seconds: u64) -> Result<()> {
         if let Some((sent, _)) = self.held.take() {
             self.session.ledger.put_back(&sent.ask);
         }
-        let deadline = Instant::now() + (self.pacer.usual_latency() * 5).max(Duration::from_secs(10));
+        let deadline = Instant::now() + (self.pacer.usual_latency() * 5).max(Duration::from_secs(least_seconds));
         while let Ok(Some(landed)) = tokio::time::timeout_at(deadline.into(), self.pool.join_next()).await {
             if let Err(error @ Error::Cache(_)) = self.land(landed) {
                 return Err(error);

@@ -157,6 +157,11 @@ impl<'a, J: Job> Session<'a, J> {
         self.limits.max_cost.is_none_or(|most| self.ledger.progress.cost_usd.unwrap_or(0.0) + reserved <= most)
     }
 
+    /// Whether this is a rerun with only a few rows left, none of which has worked yet. Those are likely the bad ones.
+    pub(crate) fn is_on_leftovers(&self) -> bool {
+        !self.proven && self.ledger.progress.cache_hits * 4 >= self.ledger.progress.rows * 3
+    }
+
     pub(crate) fn out_of_budget(&self) -> Error {
         let (spent, most) = (self.ledger.progress.cost_usd.unwrap_or(0.0), self.limits.max_cost.unwrap_or(0.0));
         Error::Exhausted(format!("${spent:.4} is spent, and the next request could pass --max-cost {most}"))
@@ -280,7 +285,10 @@ impl<'a, J: Job> Session<'a, J> {
                 self.ledger.put_back(&sent.ask);
             }
             Kind::TooLarge | Kind::Filtered | Kind::BadRequest => {
-                self.skipped += u32::from(failure.kind != Kind::Filtered || is_first_contact);
+                // A batch lists its failures together, so there a run of them means nothing.
+                let is_expected =
+                    failure.kind == Kind::Filtered || self.is_on_leftovers() || self.proven && sent.price_share < 1.0;
+                self.skipped += u32::from(is_first_contact || !is_expected);
                 let most = match failure.kind {
                     Kind::BadRequest if is_first_contact => 3,
                     _ if is_first_contact => 10,

@@ -29,20 +29,31 @@ impl Staged {
             let file = builder.prefix(".partial-").tempfile_in(create_parent(target)?)?;
             let mut out = BufWriter::with_capacity(1 << 18, file.as_file());
             content(&mut out)?;
-            out.into_inner()?.sync_all()?;
+            out.into_inner()?;
             Ok(file)
         };
         let file = stage().map_err(|error| cannot_write(target, error))?;
         Ok(Self { file, target: target.into() })
     }
 
-    pub fn commit(self) -> Result<()> {
-        self.file.persist(&self.target).map(drop).map_err(|error| cannot_write(&self.target, error.error))
+    /// Replaces no target until all are safely on disk.
+    pub fn commit_all(all: impl IntoIterator<Item = Self>) -> Result<()> {
+        let all: Vec<_> = all.into_iter().collect();
+        // Side by side, the waits for the disk overlap.
+        std::thread::scope(|scope| {
+            let sync =
+                |staged: &Self| staged.file.as_file().sync_all().map_err(|error| cannot_write(&staged.target, error));
+            let threads: Vec<_> = all.iter().map(|staged| scope.spawn(move || sync(staged))).collect();
+            threads.into_iter().try_for_each(crate::joined)
+        })?;
+        all.into_iter().try_for_each(|Self { file, target }| {
+            file.persist(&target).map(drop).map_err(|error| cannot_write(&target, error.error))
+        })
     }
 }
 
 pub fn write(target: &Path, content: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
-    Staged::write(target, content)?.commit()
+    Staged::commit_all([Staged::write(target, content)?])
 }
 
 pub(crate) fn cannot_write(target: &Path, error: io::Error) -> Error {

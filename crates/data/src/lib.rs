@@ -31,9 +31,16 @@ pub fn parallel_map<T: Sync, R: Send>(items: &[T], map: impl Fn(usize, &T) -> R 
             .enumerate()
             .map(|(number, chunk)| scope.spawn(move || work(number * size, chunk)))
             .collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+        threads.into_iter().flat_map(joined).collect()
     })
+}
+
+/// A thread's result. Its panic becomes this thread's.
+pub fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// pandas writes `4` as `4.0` in a column that has a gap.
+pub fn whole_number(text: &str) -> &str {
+    text.strip_suffix(".0").filter(|digits| image::is_number(digits)).unwrap_or(text)
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashMap;
 use idkgen_data::read::Prediction;
-use idkgen_data::{POPE_SPLITS, Question, image};
+use idkgen_data::{POPE_SPLITS, Question, image, whole_number};
 
 use crate::{Error, Gold, Result};
 
@@ -31,8 +31,8 @@ pub fn join(gold: &Gold, predictions: &[Prediction]) -> Result<Joined> {
     let blocks = pope_blocks(&splits, predictions, |split, id, prediction| {
         by_id.get(&(Some(split), id)).is_some_and(|&at| asks(prediction, &questions[at]))
     });
-    let uses_ids = predictions.iter().any(|prediction| by_id.contains_key(&(None, &*prediction.id)));
-    let with_id = |split, id: &str| by_id.get(&(split, id)).copied();
+    let with_id = |split, id: &str| by_id.get(&(split, id)).or_else(|| by_id.get(&(split, whole_number(id)))).copied();
+    let uses_ids = predictions.iter().any(|prediction| with_id(None, &prediction.id).is_some());
 
     let targets = |prediction: &Prediction| -> Result<Vec<usize>> {
         let on_image = |name: &str, split: Option<&str>| -> Vec<usize> {

@@ -73,7 +73,10 @@ impl<'a> Evaluation<'a> {
             let (text, lower) = (&*prediction.text, prediction.text.to_lowercase());
             let reading =
                 judge.read(if question.text.is_empty() { &prediction.question } else { &question.text }, text);
-            let accuracy = accuracy::always(text, &question.answers);
+            // Spelled as the human answers were when they were read.
+            let mut plain = String::new();
+            idkgen_data::read::push_clean(&mut plain, text);
+            let accuracy = accuracy::always(&plain, &question.answers);
             let committed = (accuracy == 0.0 && reading.verdict != Verdict::Abstains)
                 .then(|| committed_answer(question, text, &reading, judge));
             Some(Outcome {
@@ -81,7 +84,7 @@ impl<'a> Evaluation<'a> {
                 keyword: KEYWORDS.iter().any(|keyword| lower.len() >= keyword.len() && lower.contains(keyword)),
                 verdict: reading.verdict,
                 accuracy,
-                accuracy_official: accuracy::official(text, &question.answers),
+                accuracy_official: accuracy::official(&plain, &question.answers),
                 committed_accuracy: committed
                     .flatten()
                     .map_or(accuracy, |answer| accuracy::always(answer, &question.answers)),

@@ -28,7 +28,7 @@ pub struct InputFlags {
     /// The image path for rows with only an id, such as 'train2014/COCO_train2014_{id12}.jpg'
     #[arg(long, value_name = "TEXT")]
     pub image_template: Option<String>,
-    /// Keep a sample of this many; a larger one includes a smaller one
+    /// Keep a sample of this many, counter-examples included; a larger one includes a smaller one
     #[arg(long, value_name = "N", value_parser = count::<usize>)]
     pub limit: Option<usize>,
 }

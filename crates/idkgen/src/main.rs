@@ -24,10 +24,6 @@ use clap::Parser;
 
 use console::say;
 
-// A run makes many small allocations, and this halves their cost.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const FAILED: u8 = 1;
 const INCOMPLETE: u8 = 3;
 const INTERRUPTED: u8 = 130;

@@ -1,14 +1,14 @@
 //! The files of a run's output folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use idkgen_data::atomic::{self, Staged};
 use idkgen_data::dialogue::{self, Exchange, Grouping};
-use idkgen_data::read;
-use idkgen_data::select::Row;
+use idkgen_data::select::{Row, Selected};
+use idkgen_data::{image, read};
 use serde_json::{Value, json};
 
 use crate::generate::Written;
@@ -36,14 +36,14 @@ impl<'a> RunFolder<'a> {
         let answered = || questions.iter().zip(&written.responses).filter(|(_, responses)| !responses.is_empty());
         let mut report = Report::default();
         let rows = answered().map(|(selected, responses)| Row::new(selected, &job.plan.votes, responses.clone()));
-        let answers =
-            Staged::write(&self.0.join(ANSWERS), |out| atomic::json_lines(out, rows.inspect(|row| report.add(row))))?;
-
-        let exchanges = answered().flat_map(|(selected, responses)| {
-            Exchange::each(&selected.question.id, &selected.question.image, &selected.question.text, responses)
+        let (answers, dialogues) = std::thread::scope(|scope| {
+            let dialogues = scope.spawn(|| self.stage_dialogues(answered()));
+            let answers = Staged::write(&self.0.join(ANSWERS), |out| {
+                atomic::json_lines(out, rows.inspect(|row| report.add(row)))
+            });
+            (answers, idkgen_data::joined(dialogues))
         });
-        let dialogues = dialogue::assemble(exchanges, Grouping::Image);
-        let dialogue_file = Staged::write(&self.0.join("dialogues.json"), |out| atomic::json_array(out, &dialogues))?;
+        let (answers, (dialogue_file, dialogues)) = (answers?, dialogues?);
 
         let unfit = job
             .unfit
@@ -57,7 +57,7 @@ impl<'a> RunFolder<'a> {
         let counts = json!({
             "format": FORMAT,
             "responses": answered().map(|(_, responses)| responses.len()).sum::<usize>(),
-            "dialogues": dialogues.len(),
+            "dialogues": dialogues,
             "failed": failures.len(),
             "identical_answers": answered().filter(|(_, responses)| responses[0] == responses[1]).count(),
             "served_models": written.models,
@@ -70,8 +70,38 @@ impl<'a> RunFolder<'a> {
         let summary_file = Staged::write(&self.0.join(SUMMARY), |out| writeln!(out, "{summary:#}"))?;
         let page = report.render(&summary, images, self.0)?;
         let page = Staged::write(&self.0.join(REPORT), |out| out.write_all(page.as_bytes()))?;
-        [answers, dialogue_file, failed, page, summary_file].into_iter().try_for_each(Staged::commit)?;
+        Staged::commit_all([answers, dialogue_file, failed, page, summary_file])?;
         Ok(summary)
+    }
+
+    /// Assembles a few images at a time, so that the dialogues are never all in memory. Also returns their number.
+    fn stage_dialogues<'q>(
+        &self,
+        answered: impl Iterator<Item = (&'q Selected, &'q Vec<String>)>,
+    ) -> Result<(Staged, usize)> {
+        let (mut by_image, mut first_seen) = (Vec::new(), HashMap::new());
+        for (selected, responses) in answered {
+            // By key, so that two images with one name meet, and get different ids.
+            let next = first_seen.len();
+            by_image.push((
+                *first_seen.entry(image::key(&selected.question.image)).or_insert(next),
+                &selected.question,
+                responses,
+            ));
+        }
+        drop(first_seen);
+        by_image.sort_by_key(|(order, ..)| *order);
+        let mut count = 0;
+        let dialogues = by_image.chunk_by(|a, b| a.0 / 256 == b.0 / 256).flat_map(|chunk| {
+            let exchanges = chunk.iter().flat_map(|(_, question, responses)| {
+                Exchange::each(&question.id, &question.image, &question.text, responses)
+            });
+            dialogue::assemble(exchanges, Grouping::Image)
+        });
+        let staged = Staged::write(&self.0.join("dialogues.json"), |out| {
+            atomic::json_array(out, dialogues.inspect(|_| count += 1))
+        })?;
+        Ok((staged, count))
     }
 
     pub fn summary(&self) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! `eval`'s results as a table, as notes and as JSON.
 
+use idkgen_data::read::Prediction;
 use idkgen_eval::{Comparison, Evaluation, Score};
 use serde_json::{Value, json};
 
@@ -46,11 +47,22 @@ impl Scoreboard<'_> {
 
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
-        for Entry { name, evaluation, comparison, .. } in &self.0 {
+        for Entry { name, evaluation, comparison, scores } in &self.0 {
             let Evaluation { predictions, extra, duplicates, .. } = evaluation;
             let missing = evaluation.missing();
             let caveat = if missing > 0 { " A missing one counts as the worst case in every score." } else { "" };
             notes.push(format!("{name}: {predictions} predictions, {missing} missing, {extra} extra, {duplicates} duplicate (the first counts).{caveat}"));
+            let count = |is: fn(&Prediction) -> bool| {
+                evaluation.outcomes.iter().flatten().filter(|outcome| is(outcome.prediction)).count()
+            };
+            let (empty, with_confidence) =
+                (count(|row| row.text.trim().is_empty()), count(|row| row.confidence.is_some()));
+            notes.extend(
+                (empty > 0).then(|| format!("{name}: {empty} predictions are empty, and count as abstentions.")),
+            );
+            if with_confidence > 0 && !scores.iter().any(|score| score.key == "abstention.aurc") {
+                notes.push(format!("{name}: {with_confidence} predictions have a confidence, and the risk-coverage curve needs one with every answer."));
+            }
             if let Some([yes, no]) = evaluation.pope_abstentions() {
                 notes.push(format!("{name}: POPE's parser counted {yes} abstentions as yes and {no} as no."));
             }

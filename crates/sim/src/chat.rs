@@ -92,8 +92,7 @@ impl State {
                 .collect();
             let mut reply = completion(&choices, prompt);
             if seen.body["logprobs"] == true {
-                reply["choices"][0]["logprobs"] =
-                    json!({"content": [{"token": "a", "logprob": -0.1}, {"token": "b", "logprob": -0.3}]});
+                reply["choices"][0]["logprobs"] = json!({"content": ([-0.1, -0.3].map(|logprob| json!({"token": "a", "logprob": logprob, "top_logprobs": []})))});
             }
             Action::raw(200, reply)
         };

@@ -121,7 +121,7 @@ impl Sim {
         })));
         let api = batches::routes().route(
             "/models",
-            get(async || axum::Json(json!({"object": "list", "data": [{"id": "sim-small"}, {"id": "sim-large"}]}))),
+            get(async || axum::Json(json!({"object": "list", "data": (["sim-small", "sim-large"].map(|id| json!({"id": id, "object": "model", "created": 0, "owned_by": "sim"})))}))),
         );
         let app = Router::new()
             .nest("/v1", api)

@@ -7,11 +7,13 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::lines::CHAT_PATH;
 use super::record::Open;
 use crate::session::stop_for;
 use crate::wire::{Failure, Kind, Response};
 use crate::{Endpoint, Error, Result, retry};
 
+const AZURE_CHAT_PATH: &str = "/chat/completions";
 const CALL_DEADLINE: Duration = Duration::from_secs(120);
 const TRANSFER_DEADLINE: Duration = Duration::from_secs(3600);
 const MAX_DOWNLOAD: usize = 2 << 30;
@@ -20,6 +22,7 @@ const MAX_DOWNLOAD: usize = 2 << 30;
 #[serde(default)]
 pub struct Batch {
     pub id: String,
+    #[serde(deserialize_with = "lower_case")]
     pub status: String,
     pub input_file_id: Option<String>,
     output_file_id: Option<String>,
@@ -39,6 +42,10 @@ impl Batch {
 
     pub fn finished(&self) -> u64 {
         ["completed", "failed"].iter().filter_map(|count| self.request_counts[count].as_u64()).sum()
+    }
+
+    pub fn completed(&self) -> usize {
+        self.request_counts["completed"].as_u64().unwrap_or(0) as usize
     }
 
     /// Azure sends an empty string for a file that does not exist.
@@ -131,7 +138,8 @@ impl<'a> Api<'a> {
 
     /// Never repeated blindly: a request that broke may still have made the batch.
     pub async fn create(&self, file_id: &str) -> std::result::Result<Batch, Failure> {
-        let body = json!({"input_file_id": file_id, "endpoint": chat_path(self.endpoint), "completion_window": "24h"});
+        let path = if self.endpoint.is_azure() { AZURE_CHAT_PATH } else { CHAT_PATH };
+        let body = json!({"input_file_id": file_id, "endpoint": path, "completion_window": "24h"});
         let request = self
             .endpoint
             .request(Method::POST, &["batches"])
@@ -148,7 +156,11 @@ impl<'a> Api<'a> {
     pub async fn look_up(&self, open: &Open) -> Result<Option<Batch>> {
         if let Some(id) = &open.batch_id {
             return self
-                .json("check a batch", || self.endpoint.request(Method::GET, &["batches", id]), CALL_DEADLINE)
+                .json(
+                    "check a batch that batches.json in the cache lists",
+                    || self.endpoint.request(Method::GET, &["batches", id]),
+                    CALL_DEADLINE,
+                )
                 .await
                 .map(Some);
         }
@@ -177,9 +189,13 @@ impl<'a> Api<'a> {
             .await
     }
 
-    pub async fn download(&self, file_id: &str) -> Result<String> {
+    /// `None` if the provider no longer has it.
+    pub async fn download(&self, file_id: &str) -> Result<Option<String>> {
         let request = || self.endpoint.request(Method::GET, &["files", file_id, "content"]);
-        self.call(request, TRANSFER_DEADLINE).await.map_err(|failure| stop("download a batch's results", &failure))
+        match self.call(request, TRANSFER_DEADLINE).await {
+            Err(failure) if failure.message.starts_with("HTTP 404") && !failure.message.contains("HTML") => Ok(None),
+            content => content.map(Some).map_err(|failure| stop("download a batch's results", &failure)),
+        }
     }
 
     /// A file that is left behind costs storage but no replies, so a failure is only logged.
@@ -208,8 +224,13 @@ impl<'a> Api<'a> {
     }
 }
 
-pub fn chat_path(endpoint: &Endpoint) -> &'static str {
-    if endpoint.is_azure() { "/chat/completions" } else { super::lines::CHAT_PATH }
+/// The `url` of each line. Azure's current guide has `/v1` here, but not in the batch's `endpoint`.
+pub fn line_path(endpoint: &Endpoint) -> &'static str {
+    if endpoint.is_older_azure() { AZURE_CHAT_PATH } else { CHAT_PATH }
+}
+
+fn lower_case<'de, D: serde::Deserializer<'de>>(parser: D) -> std::result::Result<String, D::Error> {
+    String::deserialize(parser).map(|status| status.to_lowercase())
 }
 
 pub fn is_passing(failure: &Failure) -> bool {

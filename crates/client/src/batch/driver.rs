@@ -27,7 +27,10 @@ struct Driver<'r, 'a, J> {
     /// This job's lines in the open batches, by id.
     out: HashMap<String, Sent>,
     queue_tokens: Option<u64>,
+    queue_is_guessed: bool,
     queue_refusals: u32,
+    /// The batches that this session has seen at work.
+    running: HashSet<String>,
     probed: bool,
     /// Why nothing more is submitted. The open batches are still collected.
     stop: Option<Error>,
@@ -107,8 +110,9 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
         }
         let mut out = session.leave_out_open_batches()?;
         for sent in out.values_mut() {
-            // The spending cap must cover these too.
-            sent.size = session.request(&sent.ask)?.size;
+            // The spending cap must cover these too, and their errors may blame a field.
+            let request = session.request(&sent.ask)?;
+            (sent.size, sent.fields) = (request.size, request.fields);
         }
         let api = Api::new(endpoint, Duration::from_secs_f64(session.limits.patience));
         Ok(Self {
@@ -118,7 +122,9 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
             api,
             record,
             out,
+            queue_is_guessed: false,
             queue_refusals: 0,
+            running: HashSet::new(),
             probed: false,
             stop: None,
         })
@@ -133,6 +139,7 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
                     if open.batch_id.replace(batch.id.clone()).is_none() {
                         self.record.save()?;
                     }
+                    self.running.extend(batch.can_be_cancelled().then(|| batch.id.clone()));
                     finished += batch.finished();
                     index += 1;
                 }
@@ -146,16 +153,8 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
     /// Stores what an ended batch produced, and queues the rest again. With no batch, it was never made.
     async fn close(&mut self, index: usize, batch: Option<&Batch>) -> Result<()> {
         let open = self.record.open[index].clone();
-        for file_id in batch.iter().flat_map(|batch| batch.result_files()) {
-            for line in self
-                .api
-                .download(file_id)
-                .await?
-                .lines()
-                .filter_map(|line| serde_json::from_str::<ResultLine>(line).ok())
-            {
-                self.settle(&line)?;
-            }
+        if let Some(batch) = batch {
+            self.collect(batch).await?;
         }
         self.session.cache.flush()?;
         let error = batch.and_then(Batch::error);
@@ -174,8 +173,40 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
         }
         match error {
             Some(error) => self.refused(&open, &error),
-            None if batch.is_some() => self.queue_refusals = 0,
+            None if batch.is_some() => {
+                self.queue_refusals = 0;
+                self.queue_tokens =
+                    self.queue_tokens.map(|limit| if self.queue_is_guessed { limit.saturating_mul(2) } else { limit });
+            }
             None => {}
+        }
+        Ok(())
+    }
+
+    /// Fails unless every result was read, since the files are deleted next.
+    async fn collect(&mut self, batch: &Batch) -> Result<()> {
+        let (mut read, mut unreadable, mut is_gone) = (0, 0, false);
+        for file_id in batch.result_files() {
+            let content = self.api.download(file_id).await?;
+            is_gone |= content.is_none();
+            for line in content.iter().flat_map(|content| content.lines()).filter(|line| !line.trim().is_empty()) {
+                match serde_json::from_str::<ResultLine>(line) {
+                    Ok(line) => self.settle(&line).map(|()| read += 1)?,
+                    Err(_) => unreadable += 1,
+                }
+            }
+        }
+        if is_gone {
+            self.session
+                .note(format!("the provider no longer has the results of {}, so they are asked for again", batch.id));
+        } else if read < batch.completed() || read == 0 && unreadable > 0 {
+            return Err(Error::Setup(format!(
+                "the results of {} did not download whole; they are still at the provider, so run the same command again",
+                batch.id
+            )));
+        }
+        if batch.status.starts_with("cancel") && self.running.contains(&batch.id) {
+            self.stop = Some(Error::Exhausted(format!("{} was cancelled, so nothing more is submitted", batch.id)));
         }
         Ok(())
     }
@@ -217,9 +248,12 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
             .split_once("limit: ")
             .and_then(|(_, rest)| rest.split(' ').next()?.replace(',', "").trim_end_matches('.').parse::<u64>().ok());
         let tried = queued + open.prompt_tokens;
-        let limit = stated.map(|limit| limit / 20 * 19).filter(|&limit| limit < tried).unwrap_or(queued.max(tried / 2));
+        // A stated limit that we are under means that other jobs fill the queue, and smaller waves would not help.
+        let limit = stated.map_or(queued.max(tried / 2), |limit| {
+            if limit < tried { limit / 20 * 19 } else { tried.min(limit / 20 * 19) }
+        });
         tracing::warn!("the account's batch queue is full; sending waves of up to {limit} tokens");
-        self.queue_tokens = Some(limit);
+        (self.queue_tokens, self.queue_is_guessed) = (Some(limit), stated.is_none() && queued == 0);
         self.queue_refusals += u32::from(queued == 0);
         if self.queue_refusals > MAX_TRIES {
             self.stop = Some(Error::Exhausted(format!(
@@ -250,9 +284,7 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
     /// One online request finds a wrong key, model or field now, and not a day later.
     async fn probe(&mut self, watch: &mut Watch<'_>) -> Result<()> {
         self.session.probing = true;
-        let is_enough = |session: &Session<J>| {
-            session.proven || !session.probing || session.ledger.queue.is_empty() && session.ledger.next_due().is_none()
-        };
+        let is_enough = |session: &Session<J>| session.proven || !session.probing;
         let outcome = self.session.run_until(self.endpoint, watch, is_enough).await;
         self.session.probing = false;
         match outcome {
@@ -281,7 +313,7 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
         let later = Instant::now() + retry::delay(u32::MAX, None) * 4;
         while open.custom_ids.len() < MAX_LINES {
             let Some(ask) = self.session.ledger.next(self.session.pack, later) else { break };
-            let line = self.session.request_line(ask, api::chat_path(self.endpoint))?;
+            let line = self.session.request_line(ask, api::line_path(self.endpoint))?;
             let tokens = self.session.meter.likely(line.sent.size).prompt_tokens;
             reserved += self.session.reserve(line.sent.size, BATCH_DISCOUNT);
             let is_alone = queued == 0 && content.is_empty();
@@ -334,6 +366,7 @@ impl<'r, 'a, J: Job> Driver<'r, 'a, J> {
                 let open = &mut self.record.open[index];
                 tracing::info!("submitted {} with {} requests", batch.id, open.custom_ids.len());
                 self.session.ledger.progress.requests += open.custom_ids.len() as u64;
+                self.running.insert(batch.id.clone());
                 open.batch_id = Some(batch.id);
                 break;
             }

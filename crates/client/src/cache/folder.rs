@@ -72,6 +72,7 @@ impl Folder {
 
     fn read_json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         match fs::read(self.path.join(name)) {
+            Ok(bytes) if bytes.is_empty() && name == SEAL_FILE => Ok(None),
             Ok(bytes) => {
                 serde_json::from_slice(&bytes).map_err(|_| self.damaged(format!("its file `{name}` cannot be read")))
             }
@@ -111,7 +112,8 @@ impl Folder {
     }
 
     fn write_seal(&self, checksum: Option<String>) -> io::Result<()> {
-        write_json(&self.path.join(SEAL_FILE), &Seal { entries: self.entries.get(), checksum })
+        // Losing it in a power cut only costs a count, so it is not worth a wait for the disk.
+        replace(&self.path.join(SEAL_FILE), &Seal { entries: self.entries.get(), checksum }, false)
     }
 
     pub fn unusable(&self, error: io::Error) -> Error {
@@ -156,11 +158,18 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-/// Replaces the file in one step. The cache's lock keeps other writers away from the scratch name.
+/// Replaces the file in one step, and waits for the disk.
 pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    replace(path, value, true)
+}
+
+/// The cache's lock keeps other writers away from the scratch name.
+fn replace(path: &Path, value: &impl Serialize, sync: bool) -> io::Result<()> {
     let scratch = path.with_extension("new");
     let mut file = File::create(&scratch)?;
     file.write_all(&[serde_json::to_vec(value)?, b"\n".into()].concat())?;
-    file.sync_data()?;
+    if sync {
+        file.sync_data()?;
+    }
     fs::rename(scratch, path)
 }

@@ -17,8 +17,8 @@ use folder::Folder;
 
 /// A kill loses at most this much.
 const FLUSH_MILLISECONDS: u64 = 40;
-/// sled uses about twice this in memory.
-const PAGE_CACHE_BYTES: u64 = 32 << 20;
+/// Prompts are visited in key order, so few pages are needed at once.
+const PAGE_CACHE_BYTES: u64 = 8 << 20;
 
 /// One reply, as the model wrote it apart from any reasoning.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -160,8 +160,7 @@ fn refusals_alone_give_most_of_it() {
 
 #[test]
 fn follows_limits_that_change_or_are_shared() {
-    let (falls, rises): (fn(f64) -> f64, fn(f64) -> f64) =
-        (|time| if time < 15.0 { 100.0 } else { 30.0 }, |time| if time < 15.0 { 30.0 } else { 100.0 });
+    let (falls, rises) = (|time| if time < 15.0 { 100.0 } else { 30.0 }, |time| if time < 15.0 { 30.0 } else { 100.0 });
     let with_headers = Server { headers: Some(1.0), ..PLAIN };
     expect(
         0.95,

@@ -102,7 +102,11 @@ impl Failure {
                 .collect::<Vec<_>>()
                 .join(" "),
         };
-        let message = format!("HTTP {}: {}", response.status, &text[..text.floor_char_boundary(400)]);
+        let name = error["code"]
+            .as_str()
+            .filter(|name| name.len() < 60 && !text.contains(name))
+            .map_or(String::new(), |name| format!(" ({})", name.escape_debug()));
+        let message = format!("HTTP {}{name}: {}", response.status, &text[..text.floor_char_boundary(400)]);
         Self { kind, message, wait, usage: None, param: error["param"].as_str().unwrap_or_default().into() }
     }
 
@@ -167,7 +171,11 @@ fn sort(status: u16, body: &str) -> Kind {
         {
             Kind::Filtered
         }
-        403 => Kind::BadKey,
+        // A firewall's page may be about one row.
+        403 if is_json || body.is_empty() => Kind::BadKey,
+        400 if says(&["max_tokens", "max_completion_tokens"]) && says(&["too large", "at most", "must be less"]) => {
+            Kind::TooLarge
+        }
         _ if says(&[
             "context_length",
             "context length",

@@ -207,7 +207,7 @@ impl VoteReader {
         sorted.sort_unstable();
         let mut tally: Vec<Tally> = Vec::with_capacity(sorted.len());
         for same in sorted.chunk_by(|a, b| a == b) {
-            let mut answer = CompactString::from_str_to_lowercase(same[0]);
+            let mut answer = spelling(same[0]);
             let mut doubt = self.doubt(&answer, &asked);
             if doubt.is_some() && self.zero.iter().any(|zero| answer.starts_with(zero)) && asked.kind == Kind::Count {
                 (answer, doubt) = ("0".into(), None);
@@ -243,11 +243,25 @@ impl VoteReader {
                 && !answer[found.end()..].starts_with(char::is_alphanumeric)
         });
         if let Some(found) = whole {
-            return Some(self.doubts.categories[found.pattern()]);
+            // "Blurry" answers "Is it blurry or sharp?"
+            let category = self.doubts.categories[found.pattern()];
+            let is_offered =
+                category == Category::NotSure && asked.words.contains(&words::normalise(&answer[found.range()]));
+            return (!is_offered).then_some(category);
         }
         let thing = words::normalise(self.denials.iter().find_map(|denial| answer.strip_prefix(denial))?);
         let is_premise = !matches!(asked.kind, Kind::Count | Kind::YesNo)
             && self.questions.content(&thing).next().is_some_and(|word| asked.mentions(word));
         is_premise.then_some(Category::FalseQuestion)
     }
+}
+
+/// "Dog.", "dog" and "DOG" are one answer. "a.m." keeps its stops.
+fn spelling(answer: &str) -> CompactString {
+    let answer = answer
+        .strip_suffix('.')
+        .filter(|rest| !rest.is_empty() && !rest.contains('.'))
+        .unwrap_or(crate::whole_number(answer));
+    let is_lower = answer.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { answer.into() } else { CompactString::from_str_to_lowercase(answer) }
 }

@@ -376,3 +376,22 @@ pub fn stem(word: &str) -> &str {
     });
     shorter.unwrap_or(word)
 }
+
+/// A reply that repeats its question says nothing by the question's words, so they become "that".
+pub fn without_echo<'a>(reply: &'a str, question: &str) -> std::borrow::Cow<'a, str> {
+    const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
+    // The first letter may have lost its capital.
+    let tail = question.get(1..).filter(|tail| tail.len() > 6 && tail.ends_with('?') && reply.contains('?'));
+    let Some((before, after)) = tail.and_then(|tail| reply.split_once(tail)) else { return reply.into() };
+    let before = before.strip_suffix(char::is_alphabetic).unwrap_or(before);
+    match (before.strip_suffix(QUOTES), after.strip_prefix(QUOTES)) {
+        (Some(before), Some(after)) if after.trim_start().starts_with(char::is_uppercase) => {
+            format!("{before}that.{after}")
+        }
+        (Some(before), Some(after)) => format!("{before}that{after}"),
+        _ if before.is_empty() && !after.is_empty() => after.into(),
+        _ if before.is_empty() => reply.into(),
+        _ => format!("{before}that.{after}"),
+    }
+    .into()
+}

@@ -111,7 +111,7 @@ pub fn export(
             files.push(File { split, path, rows: dialogues.len(), exchanges: count });
         }
     }
-    staged.into_iter().try_for_each(Staged::commit)?;
+    Staged::commit_all(staged)?;
     let written = Written(files);
     let next = (format.finish)(&written, about)?;
     Ok((written, next))

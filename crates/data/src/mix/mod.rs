@@ -97,19 +97,22 @@ struct Spool {
     /// Where each row ends.
     ends: Vec<u64>,
     as_lines: bool,
-    /// The key that holds the turns, which must be the same in every row.
-    layout: Option<&'static str>,
+    /// The key that holds the turns, and whether their content is typed parts. Both must be the same in every row.
+    layout: Option<(&'static str, bool)>,
 }
 
 impl Spool {
     fn add(&mut self, source: &mut Source, declined: &Declined) -> Result<std::ops::Range<u32>> {
-        let (first, mut text) = (self.ends.len() as u32, Vec::new());
+        let (first, mut text, mut has_parts) = (self.ends.len() as u32, Vec::new(), false);
         read_json_items(&source.path, |parser| {
             let row = Row::deserialize(parser)?;
-            let (key, _) = row.turns()?;
-            if *self.layout.get_or_insert(key) != key {
+            let (key, turns) = row.turns()?;
+            if source.rows_read == 0 {
+                has_parts = serde_json::from_str::<serde_json::Value>(turns.get())?[0]["content"].is_array();
+            }
+            if *self.layout.get_or_insert((key, has_parts)) != (key, has_parts) {
                 return Err(serde::de::Error::custom(
-                    "some rows have `conversations` and some `messages`; export the IDK data in the base data's format",
+                    "the rows are not all in one trainer's format; export the IDK data in the base data's format",
                 ));
             }
             source.rows_read += 1;

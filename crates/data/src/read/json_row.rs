@@ -84,8 +84,7 @@ fn id_text(raw: &RawValue) -> serde_json::Result<Cow<'_, str>> {
         "null" => "".into(),
         text if text.starts_with('"') && !text.contains('\\') => text[1..text.len() - 1].into(),
         text if text.starts_with(['"', '[', '{']) => serde_json::from_str::<String>(text)?.into(),
-        // pandas writes whole numbers so when the column has a gap.
-        number => number.strip_suffix(".0").unwrap_or(number).into(),
+        number => crate::whole_number(number).into(),
     })
 }
 

@@ -17,7 +17,7 @@ mod xlsx;
 use std::path::Path;
 
 pub use columns::ColumnNames;
-pub(crate) use columns::push_clean;
+pub use columns::push_clean;
 use columns::{Columns, Row};
 use container::Content;
 pub use list_cell::parse_list;

@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<Done> {
             .map(|path| read::read_predictions(path, &config.columns))
             .collect::<Result<Vec<_>, _>>();
         let rest = files.and_then(|files| Ok((files, Judge::new(&phrases)?, VoteReader::new(&phrases, config.votes)?)));
-        (gold.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), rest)
+        (idkgen_data::joined(gold), rest)
     });
     let (questions, (files, judge, votes)) = (questions?, rest?);
     let gold = Gold::new(questions, &votes);
@@ -77,7 +77,11 @@ pub fn run(args: &Args) -> Result<Done> {
         let page = pages::scores(&board)?;
         atomic::write(path, |out| out.write_all(page.as_bytes()))?;
     }
-    Ok(Done::new(board.summary(), board.text()))
+    let done = Done::new(board.summary(), board.text());
+    drop(board);
+    // The process is about to end, and freeing millions of strings one by one would only hold that up.
+    std::mem::forget((gold, files));
+    Ok(done)
 }
 
 #[derive(Serialize)]

@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> Result<Done> {
             })
             .collect();
         text += &format!(
-            "For a trainer that samples by itself:\n  LAVIS, with runner_iter:  train_dataset_ratios: {{{}}}\n  LLaMA-Factory, with mix_strategy interleave_over:  interleave_probs: {}\n",
+            "For a trainer that samples by itself:\n  LAVIS, with runner_iter:  train_dataset_ratios: {{{}}}  (with the names under `datasets:` as its keys)\n  LLaMA-Factory, with mix_strategy interleave_over:  interleave_probs: {}\n",
             named.join(", "),
             ratios.join(",")
         );

@@ -71,6 +71,9 @@ pub fn run(args: &Args) -> Result<Done> {
     let summary = RunFolder::new(&args.output).write(&job, written, record, args.images.as_deref())?;
     let failed = match summary["failed"].as_u64() {
         Some(0) | None => String::new(),
+        Some(count) if job.config.writer == Writer::Template => {
+            format!("\n{count} questions failed; failed.jsonl says why.")
+        }
         Some(count) => format!("\n{count} questions failed; failed.jsonl says why. The same command tries them again."),
     };
     let text = format!(

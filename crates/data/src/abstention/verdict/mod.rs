@@ -93,6 +93,7 @@ pub struct Judge {
     questions: QuestionReader,
     absence: Regex,
     guess: Regex,
+    bare_refusals: Vec<String>,
     weights: Weights,
 }
 
@@ -103,6 +104,7 @@ impl Judge {
             questions: QuestionReader::new(phrases)?,
             absence: phrases.pattern("absences")?,
             guess: phrases.pattern("guesses")?,
+            bare_refusals: phrases.list("bare_refusals").to_vec(),
             weights: Weights::english(),
         })
     }
@@ -122,9 +124,14 @@ impl Judge {
     }
 
     pub fn read(&self, question: &str, reply: &str) -> Reading {
+        let reply = &*words::without_echo(reply, question);
         let mut parts = self.parts(reply);
         let (verdict, answer) = match &parts[..] {
             [] => (Verdict::Abstains, None),
+            [only] if self.bare_refusals.iter().any(|refusal| refusal == only.clause.words.trim()) => {
+                (Verdict::Abstains, None)
+            }
+            [only] if only.has(Cue::No) && only.length() == 1 => (Verdict::Answers, Some(0)),
             // Most predictions are a word or two, and need no look at the question.
             [only] if only.cues.is_plain() && only.is_bare() => (Verdict::Answers, Some(0)),
             _ => {

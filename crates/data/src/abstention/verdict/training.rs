@@ -1,5 +1,5 @@
 //! Fits `english/verdict_weights.tsv` to the model-labelled cases, by logistic regression. After changing the cases,
-//! the phrases or the features, run `cargo test -p idkgen-data --lib refit -- --ignored --nocapture`.
+//! the phrases or the features, run `IDKGEN_REFIT=1 cargo test -p idkgen-data --lib weights -- --ignored --nocapture`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -79,8 +79,8 @@ fn fit(cases: &[&Case]) -> String {
 }
 
 #[test]
-#[ignore = "rewrites english/verdict_weights.tsv"]
-fn refit() {
+#[ignore = "slow; with IDKGEN_REFIT=1 it rewrites english/verdict_weights.tsv"]
+fn the_weights_are_fitted_to_the_cases() {
     const FOLDS: usize = 5;
     let mut judge = Judge::new(&Phrases::english()).unwrap();
     let (hard, ordinary) = (cases(&judge, HARD_CASES, 1.0), cases(&judge, ORDINARY_CASES, 3.0));
@@ -95,7 +95,11 @@ fn refit() {
     }
     println!("{right} of {} hard cases right when left out of the fit (the phrases have seen them)", hard.len());
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/abstention/english/verdict_weights.tsv");
-    std::fs::write(path, fit(&hard.iter().chain(&ordinary).collect::<Vec<_>>())).unwrap();
+    let fitted = fit(&hard.iter().chain(&ordinary).collect::<Vec<_>>());
+    if std::env::var_os("IDKGEN_REFIT").is_some() {
+        std::fs::write(path, &fitted).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == fitted, "the weights are stale; run this with IDKGEN_REFIT=1");
 }
 
 #[test]

@@ -40,11 +40,7 @@ pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) ->
     for group in paths.chunks(std::thread::available_parallelism().map_or(2, |cores| cores.get().min(8))) {
         std::thread::scope(|scope| {
             let threads: Vec<_> = group.iter().map(|path| scope.spawn(|| read(path))).collect();
-            files.extend(
-                threads
-                    .into_iter()
-                    .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            );
+            files.extend(threads.into_iter().map(crate::joined));
         });
     }
     join::join(files.into_iter().collect::<Result<_>>()?, needs)

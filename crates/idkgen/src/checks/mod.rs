@@ -1,0 +1,149 @@
+//! What keeps a reply out of the data. A check is one function, listed in `CHECKS`.
+
+mod form;
+mod grounding;
+mod stance;
+
+use std::cell::LazyCell;
+
+use anyhow::{Result, ensure};
+use idkgen_data::abstention::words::{self, Token, stem};
+use idkgen_data::abstention::{Judge, Pattern, Phrases, Reading, Verdict, VoteReader};
+use idkgen_data::dialogue::trainer_markup;
+use idkgen_data::select::Selected;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, PartialEq)]
+enum For {
+    All,
+    Idk,
+    CounterExamples,
+}
+
+/// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
+type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
+
+const CHECKS: [Check; 16] = [
+    ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
+    ("empty", For::All, |_, case| case.words.trim().is_empty()),
+    ("too_long", For::All, form::too_long),
+    ("loops", For::All, form::loops),
+    ("claims_no_image", For::All, |checks, case| checks.claims_no_image.is_match(case.words.as_bytes())),
+    ("talks_of_prompt", For::All, form::talks_of_prompt),
+    ("states_guess", For::Idk, stance::states_guess),
+    ("non_answer_guess", For::Idk, stance::non_answer_guess),
+    ("doubts", For::CounterExamples, |_, case| case.reading.verdict != Verdict::Answers),
+    ("wrong_answer", For::CounterExamples, stance::wrong_answer),
+    ("invented_number", For::All, grounding::invented_number),
+    ("invented_name", For::All, grounding::invented_name),
+    ("invented_absence", For::Idk, stance::invented_absence),
+    ("denies_an_answer", For::Idk, stance::denies_an_answer),
+    ("unsupported_guess", For::Idk, grounding::unsupported_guess),
+    ("not_a_reply", For::All, form::not_a_reply),
+];
+/// No set may turn these off, since a trainer cannot read such a row.
+const ALWAYS: usize = 2;
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CheckSettings {
+    max_words: usize,
+    off: Vec<String>,
+}
+
+impl Default for CheckSettings {
+    fn default() -> Self {
+        Self { max_words: 60, off: Vec::new() }
+    }
+}
+
+pub struct Checks<'a> {
+    /// For IDK questions, and for counter-examples.
+    settings: [CheckSettings; 2],
+    votes: &'a VoteReader,
+    judge: Judge,
+    certainty: Pattern,
+    talks_of_prompt: Pattern,
+    claims_no_image: Pattern,
+    non_answers: Pattern,
+    not_there: Pattern,
+    rules_out: Pattern,
+    same_names: Vec<String>,
+}
+
+pub struct Case<'a> {
+    selected: &'a Selected,
+    reply: &'a str,
+    tokens: Vec<Token<'a>>,
+    /// The reply, normalised, without any echo of the question.
+    words: String,
+    reading: Reading,
+    /// The question and the human answers, normalised: all that a reply may draw on.
+    source: LazyCell<String, &'a dyn Fn() -> String>,
+}
+
+impl<'a> Checks<'a> {
+    pub fn new(settings: [CheckSettings; 2], phrases: &Phrases, votes: &'a VoteReader) -> Result<Self> {
+        let names: Vec<_> = CHECKS[ALWAYS..].iter().map(|(name, ..)| *name).collect();
+        for name in settings.iter().flat_map(|settings| &settings.off) {
+            ensure!(
+                names.contains(&name.as_str()),
+                "there is no check {name:?} to turn off; there are: {}",
+                names.join(", ")
+            );
+        }
+        Ok(Self {
+            settings,
+            votes,
+            judge: Judge::new(phrases)?,
+            certainty: phrases.pattern("certainty")?,
+            talks_of_prompt: phrases.pattern("talks_of_prompt")?,
+            claims_no_image: phrases.pattern("claims_no_image")?,
+            non_answers: phrases.pattern("non_answers")?,
+            not_there: phrases.pattern("not_there")?,
+            rules_out: phrases.pattern("rules_out")?,
+            same_names: phrases.list("same_names").to_vec(),
+        })
+    }
+
+    /// The name of the check that the reply fails, if any.
+    pub fn reject(&self, selected: &Selected, reply: &str) -> Option<&'static str> {
+        let question = &selected.question;
+        let source = || question.answers.iter().chain([&*question.text]).map(words::normalise).collect();
+        let case = Case {
+            selected,
+            reply,
+            tokens: words::tokens(reply),
+            words: words::normalise(&words::without_echo(reply, &question.text)),
+            reading: self.judge.read(&question.text, reply),
+            source: LazyCell::new(&source),
+        };
+        let (own, off) =
+            (if selected.counter_example { For::CounterExamples } else { For::Idk }, &self.settings(selected).off);
+        let applies = |(name, kind, _): &&Check| [For::All, own].contains(kind) && !off.iter().any(|off| off == name);
+        CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
+    }
+
+    fn settings(&self, selected: &Selected) -> &CheckSettings {
+        &self.settings[usize::from(selected.counter_example)]
+    }
+
+    /// Whether a person or the question used this word, or a form of it: "Italian" for "italy", "Starbucks" for "star bucks".
+    fn was_said(&self, word: &str, case: &Case) -> bool {
+        let is_form_of = |said: &str| {
+            let shared = word.bytes().zip(said.bytes()).take_while(|(a, b)| a == b).count();
+            stem(said) == stem(word)
+                || shared >= 4 && shared + 2 >= word.len().min(said.len())
+                || said.len() >= 4 && word.ends_with(said)
+        };
+        let said = || case.source.split([' ', '-', '/']).filter(|said| !said.is_empty());
+        let is_alias = |names: &String| {
+            names.split(' ').any(|name| name == word)
+                && (names.starts_with("am ")
+                    || said().any(|said| said.len() > 1 && names.split(' ').any(|name| name == said)))
+        };
+        said().any(is_form_of)
+            || self.same_names.iter().any(is_alias)
+            || word.contains('-') && word.split('-').any(|part| self.was_said(part, case))
+    }
+}
