@@ -79,7 +79,9 @@ fn each_check_rejects_its_fault_and_keeps_good_replies() {
             ),
             (ANIMAL, "I can't tell. It could be unknown.", "non_answer_guess"),
             (ANIMAL, "It could be a dog, a cat, or not sure.", "non_answer_guess"),
-            (ANIMAL, "It is probably not a dog.", "denies_an_answer"),
+            (ANIMAL, "I can't tell, but it is probably not a dog.", "denies_an_answer"),
+            (ANIMAL, "What color are the shoes?", "not_a_reply"),
+            (HAT, "no hat", "not_a_reply"),
             (ANIMAL, "...", "empty"),
             (ANIMAL, &long, "too_long"),
             (ANIMAL, "I can't tell, maybe a dog, dog, dog, dog.", "loops"),
@@ -137,15 +139,13 @@ fn a_model_that_fails_nearly_every_check_is_stopped_and_a_check_can_be_turned_of
     assert!(place.ok(&job(&sim, "--prompts prompts/calibrated --dry-run"))["cache_hits"].as_u64() >= Some(30));
 }
 
-/// Replies of SmolLM2-360M-Instruct, with model-made labels. The questions are looked up in the real data.
-#[test]
-#[ignore = "reads ../shared/data"]
-fn real_data_labelled_replies_are_sorted_well() {
+/// The shares of the bad and of the good replies that are rejected. The replies are SmolLM2-360M-Instruct's, and
+/// model-labelled. Their questions are looked up in the real data.
+fn rejected_shares(labelled: &str) -> (f64, f64) {
     let rows: Vec<Value> =
         serde_json::from_str(&std::fs::read_to_string(crate::real_data::file("vqav2-idk/VQAv2-IDK-val.json")).unwrap())
             .unwrap();
-    let labelled: Vec<Vec<_>> =
-        include_str!("../fixtures/labelled_replies.tsv").lines().map(|line| line.split('\t').collect()).collect();
+    let labelled: Vec<Vec<_>> = labelled.lines().map(|line| line.split('\t').collect()).collect();
     let found = labelled.iter().map(|cells| rows.iter().find(|row| row["question_id"] == cells[1]).unwrap());
     let asked: Vec<_> = found
         .map(|row| {
@@ -180,5 +180,14 @@ fn real_data_labelled_replies_are_sorted_well() {
         count as f64 / of_label.len() as f64
     };
     let [bad, good, _] = ["bad", "good", "garbled"].map(rejected);
-    assert!(bad >= 0.9 && good <= 0.05);
+    (bad, good)
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn real_data_labelled_replies_are_sorted_well() {
+    let sets =
+        [include_str!("../fixtures/labelled_replies.tsv"), include_str!("../fixtures/labelled_replies_paper.tsv")];
+    let [calibrated, paper] = sets.map(rejected_shares);
+    assert!(calibrated.0 >= 0.9 && paper.0 >= 0.85 && calibrated.1.max(paper.1) <= 0.05);
 }

@@ -19,7 +19,10 @@ fn the_readmes_commands_run() {
 
     let readme = std::fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
     let commands: Vec<_> = readme
-        .lines()
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .flat_map(str::lines)
         .filter_map(|line| line.strip_prefix("idkgen ").or(line.strip_prefix("cargo run --release -- ")))
         .collect();
     assert!(commands.len() >= 4);

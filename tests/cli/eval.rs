@@ -79,6 +79,8 @@ fn each_tools_file_is_joined_by_id_or_content() {
     for content in [
         json!({"question_id": "1", "prompt": "What animal is this?\nReference OCR token: X", "text": "Dog"}).to_string(),
         json!([{"image": "1.jpg", "answer": "dog"}]).to_string(),
+        json!({"2": "dog"}).to_string(),
+        json!({"question_id": 2, "answer": "x", "prompt": "Question: What animal is this? Short answer:", "model_output": "dog"}).to_string(),
         json!({"doc_id": 0, "doc": {"question_id": 2, "question": "What animal is this?", "answer": "x"}, "filtered_resps": ["dog"]}).to_string(),
         json!({"doc_id": 0, "target": "", "input": "What animal is this?\nBe brief.", "filtered_resps": "dog"}).to_string(),
         "index\tquestion\tanswer\tprediction\n2\tWhat animal is this?\t['cat']\tdog".into(),
@@ -129,4 +131,18 @@ fn pope_is_scored_by_split_with_its_own_parser() {
         &summary,
         json!({"pope/f1": 75, "pope/splits/adversarial/f1": 50, "pope/yes_ratio": 50, "pope/abstentions_as_yes": 1, "pope/abstentions_as_no": 1, "vqa": null}),
     );
+}
+
+#[test]
+fn merged_pope_rows_count_in_each_split_and_row_numbers_need_their_text() {
+    let place = Place::with_rows(&[row(0, "What is it?", "cat*10"), row(2, "What is it?", "dog*10")]);
+    place.write("p.tsv", "index\tquestion\tanswer\tcategory\tprediction\timage_path\n0\tA dog?\tYes\trandom,popular\tYes\ta.jpg\n1\tA cat?\tYes\trandom\tNo\ta.jpg");
+    assert_has(
+        &place.ok("eval p.tsv --gold p.tsv"),
+        json!({"missing": 0, "pope/splits/popular/recall": 100, "pope/splits/random/recall": 50}),
+    );
+    place.write_lines("log.jsonl", &[json!({"doc_id": 1, "input": "What is it?", "filtered_resps": "dog"})]);
+    assert_has(&place.ok("eval log.jsonl --gold in.jsonl"), json!({"vqa/accuracy": 50}));
+    place.write_lines("log.jsonl", &[json!({"doc_id": 7, "input": "What is it?", "filtered_resps": "dog"})]);
+    place.run("eval log.jsonl --gold in.jsonl").exits(1).says(&["never paired by position"]);
 }

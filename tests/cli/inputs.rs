@@ -49,7 +49,7 @@ fn every_form_of_a_file_gives_the_clean_files_result() {
     assert!(expected.contains("\"007\"") && expected.contains("\"9007199254740993\""));
     let tabs = WIDE.replace(',', "\t").replace("it\t", "it,");
     let long = "id,img,question,answer\n007,a.jpg,\"What's in it, then?\",don't know\n9007199254740993,b.jpg,Who is he?,unknown\n3,a.jpg,\"What's in it, then?\",café\n4,a.jpg,\"What's in it, then?\",4\n5,b.jpg,Who is he?,tom\n6,b.jpg,Who is he?,none";
-    let forms: [(&str, Vec<u8>); 14] = [
+    let forms: [(&str, Vec<u8>); 16] = [
         ("its own output", expected.clone().into()),
         ("a byte-order mark and CRLF", format!("\u{feff}{}", CLEAN.replace('\n', "\r\n\r\n")).into()),
         ("typographic apostrophes", CLEAN.replace('\'', "’").into()),
@@ -62,6 +62,8 @@ fn every_form_of_a_file_gives_the_clean_files_result() {
         ("pandas lists", ",qid,image,question,answers\n0,007,a.jpg,\"What's in it, then?\",\"[\"\"don't know\"\", 'café', 4]\"\n1,9007199254740993,b.jpg,Who is he?,['unknown' 'tom' 'none']".into()),
         ("typed lists", "qid,image,question,answers\n007,a.jpg,\"What's in it, then?\",don't know; café; 4\n9007199254740993,b.jpg,Who is he?,unknown;tom;none".into()),
         ("pandas' to_json", r#"{"id":{"0":"007","1":9007199254740993},"image":{"0":"a.jpg","1":"b.jpg"},"question":{"0":"What's in it, then?","1":"Who is he?"},"answers":{"0":["don't know","café",4],"1":["unknown","tom","none"]}}"#.into()),
+        ("lines, tuples and NumPy 2, beside a summary", "qid,image,question,answer,all_answers\n007,a.jpg,\"What's in it, then?\",x,\"don't know\ncafé\n4\"\n9007199254740993,b.jpg,Who is he?,x,\"('unknown', np.str_('tom'), 'none')\"".into()),
+        ("pandas' split", r#"{"columns":["id","image","question","answers"],"index":[0,1],"data":[["007","a.jpg","What's in it, then?",["don't know","café",4]],[9007199254740993,"b.jpg","Who is he?",["unknown","tom","none"]]]}"#.into()),
         ("xlsx", xlsx()),
         ("Parquet with image bytes, by pyarrow", include_bytes!("../fixtures/hub_export.parquet").into()),
     ];

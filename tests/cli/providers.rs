@@ -248,7 +248,7 @@ fn rows_that_always_fail_never_keep_the_rest_from_being_written() {
         let (place, sim) = (Place::with_questions(40), sim());
         place.ok(&job(&sim, ""));
         place.write_lines("in.jsonl", &questions(0..52));
-        place.write("c.toml", "[limits]\npatience = 8");
+        place.write("c.toml", "[limits]\npatience = 5");
         sim.script(move |_, _| Some(fault()));
         assert_has(
             &place.run(&job(&sim, "--config c.toml")).exits(3).summary(),

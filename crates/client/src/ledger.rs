@@ -47,7 +47,7 @@ pub struct Slot {
     /// Into `Ledger::rows`.
     rows: Range<u32>,
     /// Prompts of one group can share a request.
-    group: u64,
+    group: u32,
     pub missing: u32,
     pub held: usize,
     paid_attempts: u8,
@@ -88,7 +88,7 @@ impl Ledger {
         let mut keyed = Vec::with_capacity(job.rows());
         for row in 0..job.rows() {
             let prompt = job.prompt(row)?;
-            let group = prompt.prefix.digest[..8].iter().fold(0, |group, &byte| group << 8 | u64::from(byte));
+            let group = prompt.prefix.digest[..4].iter().fold(0, |group, &byte| group << 8 | u32::from(byte));
             keyed.push((if prompt.image.is_some() { 0 } else { group }, keys.key(&prompt), row as u32));
         }
         // In key order the database is read and written a page at a time, and the first replies are a fair sample.

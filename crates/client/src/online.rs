@@ -202,8 +202,16 @@ impl<'a, J: Job> Run<'_, 'a, J> {
         if is_down && !was_down {
             tracing::warn!("{} is not answering ({}); waiting for it", self.endpoint.origin(), failure.message);
         }
-        let strikes =
-            if self.session.proven { health.strikes.saturating_sub(DOWN_AFTER).min(8) } else { health.strikes.min(6) };
+        let strikes = if failure.kind == Kind::Transient
+            && self.session.is_on_leftovers()
+            && !self.session.ledger.has_tried_all()
+        {
+            0
+        } else if self.session.proven {
+            health.strikes.saturating_sub(DOWN_AFTER).min(8)
+        } else {
+            health.strikes.min(6)
+        };
         if let Some(pause) = is_probe.then(|| retry::delay(strikes, failure.wait)).max(pause) {
             health.quiet_until = health.quiet_until.max(now + pause);
         }

@@ -55,7 +55,7 @@ impl<'a, J: Job> Session<'a, J> {
     pub fn new(job: &'a mut J, cache: &'a Cache, model: &'a Model, limits: &'a Limits) -> Result<Self> {
         if limits.max_cost.is_some() && model.prices.is_none() {
             return Err(Error::Setup(format!(
-                "--max-cost needs prices for this model; add to the config, in US dollars a million tokens:\n  [prices.{:?}]\n  input = 0.15\n  output = 0.60",
+                "--max-cost needs prices for this model; add to the config, in US dollars a million tokens:\n  [prices.{:?}]\n  input = PRICE\n  output = PRICE",
                 model.name
             )));
         }

@@ -49,9 +49,15 @@ impl<'a> Exchange<'a> {
         question_id: &'a str,
         image: &'a str,
         question: &'a str,
-        answers: &'a [String],
+        answers: impl IntoIterator<Item = &'a str>,
     ) -> impl Iterator<Item = Self> {
-        answers.iter().enumerate().map(move |(variant, answer)| Self { question_id, image, question, answer, variant })
+        answers.into_iter().enumerate().map(move |(variant, answer)| Self {
+            question_id,
+            image,
+            question,
+            answer,
+            variant,
+        })
     }
 
     /// What in it would break a trainer. An empty answer does.

@@ -127,7 +127,7 @@ impl Template {
                 }
                 Piece::Id => id,
                 Piece::PaddedId => {
-                    path.push_str(&"000000000000"[id.len().min(12)..]);
+                    path.push_str(if is_number(id) { &"000000000000"[id.len().min(12)..] } else { "" });
                     id
                 }
                 Piece::QuestionId => parts.question_id,

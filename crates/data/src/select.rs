@@ -202,7 +202,7 @@ pub struct Row {
 
 impl Row {
     pub fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {
-        Exchange::each(&self.question_id, &self.image, &self.question, &self.responses)
+        Exchange::each(&self.question_id, &self.image, &self.question, self.responses.iter().map(String::as_str))
     }
 
     pub fn new(selected: &Selected, reader: &VoteReader, responses: Vec<String>) -> Self {

@@ -34,6 +34,19 @@ pub fn join(gold: &Gold, predictions: &[Prediction]) -> Result<Joined> {
     let with_id = |split, id: &str| by_id.get(&(split, id)).or_else(|| by_id.get(&(split, whole_number(id)))).copied();
     let uses_ids = predictions.iter().any(|prediction| with_id(None, &prediction.id).is_some());
 
+    // lmms-eval may give only a row number. It names a question only if every row's text bears that out.
+    let by_number = |prediction: &Prediction| {
+        let at = prediction.row_number? as usize;
+        let fits = |question: &&Question| {
+            !sent_text(prediction).is_empty()
+                && !question.text.is_empty()
+                && asks(prediction, question)
+                && (prediction.target.is_empty() || prediction.target == question.answers)
+        };
+        questions.get(at).filter(fits).filter(|_| prediction.id.is_empty()).map(|_| at)
+    };
+    let uses_numbers = predictions.iter().all(|prediction| by_number(prediction).is_some());
+
     let targets = |prediction: &Prediction| -> Result<Vec<usize>> {
         let on_image = |name: &str, split: Option<&str>| -> Vec<usize> {
             let candidates = by_image.get(image::key(name)).into_iter().flatten().copied();
@@ -60,6 +73,9 @@ pub fn join(gold: &Gold, predictions: &[Prediction]) -> Result<Joined> {
             };
             return Ok(named.into_iter().flat_map(in_split).collect());
         }
+        if uses_numbers {
+            return Ok(by_number(prediction).into_iter().collect());
+        }
         if uses_ids {
             return Ok(with_id(None, &prediction.id).into_iter().collect());
         }
@@ -82,7 +98,7 @@ pub fn join(gold: &Gold, predictions: &[Prediction]) -> Result<Joined> {
         }
         if found.len() > 1 {
             return Err(Error(format!(
-                "the prediction {:?} fits {} gold questions, and rows are never paired by position; give each row its question_id",
+                "the prediction {:?} fits {} gold questions, and rows are never paired by position; give each row its question_id or, for lmms-eval, give the data set that it ran on as the gold",
                 prediction.text,
                 found.len()
             )));
@@ -184,6 +200,7 @@ fn asks(prediction: &Prediction, question: &Question) -> bool {
         return true;
     }
     let wanted = letters(&question.text);
+    let sent = sent.trim_end().trim_end_matches("Short answer:").trim_end_matches("Answer:");
     let unlabelled = sent.trim_start_matches("<image>").trim_start().trim_start_matches("Question:");
     let pieces = unlabelled.lines().chain(unlabelled.split_inclusive(['?', '.', '\n'])).chain([unlabelled]);
     pieces.into_iter().any(|piece| letters(piece) == wanted || is_typo(piece, &question.text))

@@ -10,11 +10,28 @@ use crate::prompts::Prompts;
 
 pub const ANSWERS: usize = 2;
 
+/// A question's two answers in one allocation, since a job may hold a million pairs.
+#[derive(Clone)]
+pub struct Pair {
+    text: Box<str>,
+    second: usize,
+}
+
+impl Pair {
+    pub fn new(first: &str, second: &str) -> Self {
+        Self { text: [first, second].concat().into(), second: first.len() }
+    }
+
+    pub fn both(&self) -> [&str; ANSWERS] {
+        self.text.split_at(self.second).into()
+    }
+}
+
 /// What was written for a list of questions, by whichever writer.
 #[derive(Default)]
 pub struct Written {
     /// For each question: its answers, or none if it failed.
-    pub responses: Vec<Vec<String>>,
+    pub responses: Vec<Option<Pair>>,
     /// By question: why it has no answers.
     pub failures: BTreeMap<usize, String>,
     /// By question: the name of a check, and the reply that failed it.
@@ -36,7 +53,7 @@ pub struct Generate<'a> {
 
 impl<'a> Generate<'a> {
     pub fn new(questions: &'a [Selected], prompts: &'a Prompts, checks: &'a Checks) -> Self {
-        let written = Written { responses: vec![Vec::new(); questions.len()], ..Written::default() };
+        let written = Written { responses: vec![None; questions.len()], ..Written::default() };
         Self { questions, prompts, checks, counted: vec![0; questions.len()], written }
     }
 }
@@ -88,7 +105,7 @@ impl Job for Generate<'_> {
             );
         }
         if good.len() == ANSWERS {
-            self.written.responses[row] = good.iter().map(|(text, _)| (*text).into()).collect();
+            self.written.responses[row] = Some(Pair::new(good[0].0, good[1].0));
             let new_models: Vec<_> = good
                 .iter()
                 .filter(|(_, model)| !self.written.models.contains(*model))

@@ -41,17 +41,28 @@ pub enum Source {
 impl Source {
     pub fn find(flag: Option<&Path>, config: &Config) -> Result<Self> {
         let name = flag.or(config.prompts.as_deref()).unwrap_or(Path::new(DEFAULT_SET));
+        if let Some(folder) = flag.filter(|name| name.components().count() > 1 && name.is_dir()) {
+            return Ok(Self::Folder(folder.into()));
+        }
         // A config that `init` wrote means the prompts written beside it, so that editing them takes effect.
         let beside_config = config
             .folder
             .iter()
-            .filter(|_| flag.is_none())
             .flat_map(|folder| ["", "prompts", "../prompts"].map(|under| folder.join(under).join(name)));
         if let Some(folder) = beside_config.into_iter().find(|folder| folder.join("question.j2").exists()) {
             return Ok(Self::Folder(folder));
         }
         match name.to_str().filter(|name| !name.contains(['/', '\\']) && builtin::PROMPTS.get_dir(name).is_some()) {
-            Some(name) => Ok(Self::BuiltIn(name.into())),
+            Some(name) => {
+                let (built_in, local) = (Self::BuiltIn(name.into()), Self::Folder(Path::new("prompts").join(name)));
+                if Path::new(&local.shown("question.j2")).exists() && local.hash()? != built_in.hash()? {
+                    tracing::warn!(
+                        "{0} differs from the built-in set, which is the one in use; give --prompts {0} to use it",
+                        local.name()
+                    );
+                }
+                Ok(built_in)
+            }
             None if flag.is_some() && name.is_dir() => Ok(Self::Folder(name.into())),
             None => bail!(
                 "there is no prompt set {}; give a folder that has a question.j2, or one of: {}",

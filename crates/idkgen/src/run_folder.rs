@@ -1,6 +1,6 @@
 //! The files of a run's output folder.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use idkgen_data::select::{Row, Selected};
 use idkgen_data::{image, read};
 use serde_json::{Value, json};
 
-use crate::generate::Written;
+use crate::generate::{self, Pair, Written};
 use crate::pages::Report;
 use crate::prepare::Prepared;
 use crate::summary::merge;
@@ -33,9 +33,12 @@ impl<'a> RunFolder<'a> {
     /// Writes every file beside its place, and only then replaces any. Returns the summary.
     pub fn write(&self, job: &Prepared, written: Written, record: Value, images: Option<&Path>) -> Result<Value> {
         let questions = &job.plan.selected;
-        let answered = || questions.iter().zip(&written.responses).filter(|(_, responses)| !responses.is_empty());
+        let answered =
+            || questions.iter().zip(&written.responses).filter_map(|(selected, pair)| Some((selected, pair.as_ref()?)));
         let mut report = Report::default();
-        let rows = answered().map(|(selected, responses)| Row::new(selected, &job.plan.votes, responses.clone()));
+        let rows = answered().map(|(selected, responses)| {
+            Row::new(selected, &job.plan.votes, responses.both().map(String::from).into())
+        });
         let (answers, dialogues) = std::thread::scope(|scope| {
             let dialogues = scope.spawn(|| self.stage_dialogues(answered()));
             let answers = Staged::write(&self.0.join(ANSWERS), |out| {
@@ -56,10 +59,10 @@ impl<'a> RunFolder<'a> {
 
         let counts = json!({
             "format": FORMAT,
-            "responses": answered().map(|(_, responses)| responses.len()).sum::<usize>(),
+            "responses": answered().count() * generate::ANSWERS,
             "dialogues": dialogues,
             "failed": failures.len(),
-            "identical_answers": answered().filter(|(_, responses)| responses[0] == responses[1]).count(),
+            "identical_answers": answered().filter(|(_, responses)| responses.both()[0] == responses.both()[1]).count(),
             "served_models": written.models,
             "all_runs": {"prompt_tokens": written.usage.prompt_tokens, "completion_tokens": written.usage.completion_tokens},
             "rejections": rejections(job, &written),
@@ -75,26 +78,23 @@ impl<'a> RunFolder<'a> {
     }
 
     /// Assembles a few images at a time, so that the dialogues are never all in memory. Also returns their number.
-    fn stage_dialogues<'q>(
-        &self,
-        answered: impl Iterator<Item = (&'q Selected, &'q Vec<String>)>,
-    ) -> Result<(Staged, usize)> {
-        let (mut by_image, mut first_seen) = (Vec::new(), HashMap::new());
-        for (selected, responses) in answered {
-            // By key, so that two images with one name meet, and get different ids.
-            let next = first_seen.len();
-            by_image.push((
-                *first_seen.entry(image::key(&selected.question.image)).or_insert(next),
-                &selected.question,
-                responses,
-            ));
+    fn stage_dialogues<'q>(&self, answered: impl Iterator<Item = (&'q Selected, &'q Pair)>) -> Result<(Staged, usize)> {
+        // By key, so that two images with one name meet, and get different ids. A sort needs less memory than a map.
+        let key = |selected: &'q Selected| image::key(&selected.question.image);
+        let mut by_image: Vec<_> = (0u32..)
+            .zip(answered)
+            .map(|(at, (selected, pair))| (idkgen_data::stable_hash("", key(selected)), at, selected, pair))
+            .collect();
+        by_image.sort_unstable_by_key(|&(hash, at, ..)| (hash, at));
+        for same in by_image.chunk_by_mut(|a, b| a.0 == b.0) {
+            let first = same[0].1.into();
+            same.iter_mut().for_each(|row| row.0 = first);
         }
-        drop(first_seen);
-        by_image.sort_by_key(|(order, ..)| *order);
+        by_image.sort_unstable_by_key(|&(first, at, ..)| (first, at));
         let mut count = 0;
         let dialogues = by_image.chunk_by(|a, b| a.0 / 256 == b.0 / 256).flat_map(|chunk| {
-            let exchanges = chunk.iter().flat_map(|(_, question, responses)| {
-                Exchange::each(&question.id, &question.image, &question.text, responses)
+            let exchanges = chunk.iter().flat_map(|(.., Selected { question, .. }, responses)| {
+                Exchange::each(&question.id, &question.image, &question.text, responses.both())
             });
             dialogue::assemble(exchanges, Grouping::Image)
         });

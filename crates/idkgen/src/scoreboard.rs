@@ -60,6 +60,9 @@ impl Scoreboard<'_> {
             notes.extend(
                 (empty > 0).then(|| format!("{name}: {empty} predictions are empty, and count as abstentions.")),
             );
+            if count(|row| row.from_answer_column) > 0 {
+                notes.push(format!("{name}: the predictions were read from its `answer` column; if that holds the reference, name theirs with --column prediction=NAME."));
+            }
             if with_confidence > 0 && !scores.iter().any(|score| score.key == "abstention.aurc") {
                 notes.push(format!("{name}: {with_confidence} predictions have a confidence, and the risk-coverage curve needs one with every answer."));
             }

@@ -43,7 +43,9 @@ impl<J: Job> Session<'_, J> {
             prompts: slots.map(|slot| (HexKey(slot.key), slot.held + slot.missing as usize)).collect(),
             packed: ask.len() > 1,
         };
-        let custom_id = format!("idk-{}", &blake3::hash(json!(asked).to_string().as_bytes()).to_hex()[..32]);
+        // Starting with the key puts these records in the order in which they are written.
+        let (key, hash) = (String::from(asked.prompts[0].0), blake3::hash(json!(asked).to_string().as_bytes()));
+        let custom_id = format!("idk-{}{}", &key[..8], &hash.to_hex()[..24]);
         self.cache.record_asked(&custom_id, &asked)?;
         let head = format!("{{\"custom_id\":\"{custom_id}\",\"method\":\"POST\",\"url\":\"{path}\",\"body\":");
         let sent = Sent { ask, size: request.size, n: request.n, fields: request.fields, price_share: BATCH_DISCOUNT };

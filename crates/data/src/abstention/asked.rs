@@ -27,7 +27,7 @@ pub struct Asked {
     pub(super) about_action: bool,
     pub(super) about_presence: bool,
     pub(super) is_choice: bool,
-    pub(super) is_negated: bool,
+    pub is_negated: bool,
     pub(super) allows_none: bool,
     pub(super) wants_account: bool,
     pub(super) wants_advice: bool,

@@ -8,6 +8,6 @@ mod votes;
 pub mod words;
 
 pub use asked::{Asked, Kind};
-pub use phrases::{Pattern, PatternSet, PhraseLists, Phrases};
+pub use phrases::{Pattern, PatternSet, PhraseLists, Phrases, WordSet};
 pub use verdict::{Judge, Reading, Verdict};
 pub use votes::{Categories, Category, Evidence, Stance, Tally, Thresholds, VoteReader, Votes};

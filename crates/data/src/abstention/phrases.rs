@@ -10,6 +10,7 @@ use crate::{Error, Result};
 
 /// Matches whole words of normalised text.
 pub type Pattern = Regex;
+pub type WordSet = HashSet<String>;
 pub type PhraseLists = BTreeMap<String, Vec<String>>;
 
 const KEEP_BUILT_IN: &str = "...";
@@ -49,7 +50,7 @@ impl Phrases {
         &self.0[name]
     }
 
-    pub(super) fn word_set(&self, name: &str) -> HashSet<String> {
+    pub fn word_set(&self, name: &str) -> WordSet {
         self.list(name).iter().flat_map(|line| line.split_whitespace()).map(String::from).collect()
     }
 

@@ -22,6 +22,7 @@ pub enum Field {
     Prediction,
     Prompt,
     Confidence,
+    RowNumber,
     /// An object whose own keys count as columns.
     Nested,
 }
@@ -66,6 +67,14 @@ const QUESTIONS: Names = &[
             "gtanswers",
             "gtanswer",
             "answerlist",
+            "allanswers",
+            "workeranswers",
+            "annotatoranswers",
+            "crowdanswers",
+            "referenceanswers",
+            "workerresponses",
+            "humanresponses",
+            "annotatorresponses",
             "answer",
             "answertext",
             "humananswer",
@@ -90,6 +99,12 @@ const PREDICTIONS: Names = &[
             "predictedanswer",
             "predanswer",
             "modelanswer",
+            "modeloutput",
+            "modelprediction",
+            "modelresponse",
+            "generatedtext",
+            "generation",
+            "completion",
             "text",
             "response",
             "reply",
@@ -101,6 +116,7 @@ const PREDICTIONS: Names = &[
     (Field::Prompt, &["prompt", "input"]),
     (Field::Answers, &["target"]),
     (Field::Confidence, &["confidence", "conf", "probability", "prob"]),
+    (Field::RowNumber, &["docid"]),
     // Where lmms-eval keeps the question id.
     (Field::Nested, &["doc", "submission", "popeaccuracy"]),
 ];
@@ -259,6 +275,14 @@ impl Cell {
         match self.column {
             Some(column) if column.numbered && value.trim().is_empty() => {}
             Some(column) if column.numbered => self.push_item(value),
+            // One answer a line, as Alt+Enter makes them.
+            Some(column)
+                if column.field == Field::Answers
+                    && value.trim().contains('\n')
+                    && !value.trim().starts_with(['[', '(']) =>
+            {
+                value.lines().filter(|line| !line.trim().is_empty()).for_each(|line| self.push_item(line));
+            }
             // Scores are of the text as the model wrote it, and a prompt's lines tell its parts.
             Some(column) if matches!(column.field, Field::Prediction | Field::Prompt) => self.text.push_str(value),
             Some(column) if matches!(column.field, Field::Id | Field::Image) => self.text.push_str(value.trim()),

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::columns::{Column, Columns, Field, Place, Row};
 use super::json_row::RowFiller;
@@ -43,6 +43,20 @@ impl Rows<'_, '_> {
             match (column, stream.peek()?) {
                 (Some(column), Some(b'{' | b'[')) if column.field == Field::Question && !self.found => {
                     return self.columnar(stream);
+                }
+                (None, Some(b'[')) if first && key == "columns" => return self.columnar(stream),
+                // Predictions as {"123": "blue", ...}.
+                (None, Some(b'"'))
+                    if keyed
+                        || first
+                            && self.columns.telling == [Field::Prediction]
+                            && key.contains(|c: char| c.is_ascii_digit()) =>
+                {
+                    keyed = true;
+                    stream.forget_mark();
+                    let row =
+                        json!({"question_id": key, "prediction": stream.value(|parser| String::deserialize(parser))?});
+                    self.emit_value(&row, Place::Line(stream.line()))?;
                 }
                 (Some(column), _) if self.columns.is_telling(column) && !self.found => return Ok(()),
                 (None, Some(b'{')) if keyed || (first && self.is_row(stream)?) => {
@@ -100,10 +114,22 @@ impl Rows<'_, '_> {
         (self.on_row)(&self.filler.row).map_err(|error| error.at(place))
     }
 
-    /// A column under each key, as pandas' `to_json()` and a data set's `to_dict()` write it.
+    /// A column under each key, as pandas' `to_json()` writes it, or its `orient="split"`.
     fn columnar(&mut self, stream: &mut Stream) -> Result<()> {
         stream.back_to_mark();
         let table = stream.value(|parser| Map::deserialize(parser))?;
+        if let (Some(Value::Array(names)), Some(Value::Array(data))) = (table.get("columns"), table.get("data")) {
+            return (1..).zip(data).try_for_each(|(number, cells)| {
+                let named = names
+                    .iter()
+                    .zip(cells.as_array().into_iter().flatten())
+                    .map(|(name, cell)| (name.as_str().unwrap_or_default().into(), cell.clone()));
+                self.emit_value(
+                    &if cells.is_object() { cells.clone() } else { Value::Object(named.collect()) },
+                    Place::Row(number),
+                )
+            });
+        }
         let mut rows = std::collections::BTreeMap::<(usize, String), Map<String, Value>>::new();
         for (name, cells) in table {
             let cells: Vec<_> = match cells {
@@ -115,10 +141,16 @@ impl Rows<'_, '_> {
                 rows.entry((index.len(), index)).or_default().insert(name.clone(), cell);
             }
         }
-        (1..).zip(rows.into_values()).try_for_each(|(number, row)| {
-            let text = Value::Object(row).to_string();
-            self.filler.deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(Error::new)?;
-            self.emit(Place::Row(number), None)
-        })
+        (1..)
+            .zip(rows.into_values())
+            .try_for_each(|(number, row)| self.emit_value(&Value::Object(row), Place::Row(number)))
+    }
+
+    fn emit_value(&mut self, row: &Value, place: Place) -> Result<()> {
+        let text = row.to_string();
+        self.filler
+            .deserialize(&mut serde_json::Deserializer::from_str(&text))
+            .map_err(|error| Error::new(error).at(place))?;
+        self.emit(place, None)
     }
 }

@@ -1,11 +1,12 @@
-//! A list written into one cell: as JSON, as Python prints a list, or as NumPy prints an array.
+//! A list written into one cell: as JSON, as Python prints a list or a tuple, or as NumPy prints an array.
 
 use std::iter::Peekable;
 use std::str::Chars;
 
 /// The items, or `None` if this is not a whole list. Of an object in the list, its `answer` is taken.
 pub fn parse_list(cell: &str) -> Option<Vec<String>> {
-    let inner = cell.strip_prefix('[')?.strip_suffix(']')?;
+    let is_tuple = cell.starts_with("('") || cell.starts_with("(\"");
+    let inner = if is_tuple { cell[1..].strip_suffix(')')? } else { cell.strip_prefix('[')?.strip_suffix(']')? };
     let has_commas = inner.contains(',');
     let mut chars = inner.chars().peekable();
     let mut items = Vec::new();
@@ -24,6 +25,11 @@ pub fn parse_list(cell: &str) -> Option<Vec<String>> {
             ',' | '[' | ']' => continue,
             _ if first.is_whitespace() => continue,
             '\'' | '"' => Some(quoted(first, &mut chars)?),
+            // NumPy 2 prints its strings as np.str_('a').
+            'n' if chars.clone().take(7).eq("p.str_(".chars()) => {
+                let item = quoted(chars.nth(7)?, &mut chars)?;
+                chars.next_if_eq(&')').map(|_| item)
+            }
             _ => bare(first, &mut chars, has_commas),
         };
         match (in_object, key.take()) {

@@ -82,5 +82,8 @@ fn fill(cell: &mut Cell, value: &Value, in_list: bool, raw_answers: bool) {
 }
 
 fn damaged(error: ParquetError) -> Error {
+    if error.to_string().contains("Disabled feature") {
+        return Error::new("its compression is not supported; write it with snappy, zstd, gzip or lz4");
+    }
     Error::new(format!("the Parquet file is cut off or damaged ({error}); download it again"))
 }

@@ -23,6 +23,10 @@ pub struct Prediction {
     pub category: CompactString,
     /// The human answers as lmms-eval copies them. They tell apart rows that have no id.
     pub target: Answers,
+    /// lmms-eval's `doc_id`.
+    pub row_number: Option<u32>,
+    /// Whether `text` came from a column called `answer`, which some files use for the reference.
+    pub from_answer_column: bool,
 }
 
 pub fn read_predictions(path: &Path, names: &ColumnNames) -> Result<Vec<Prediction>> {
@@ -60,6 +64,8 @@ fn prediction(row: &Row) -> Result<Prediction> {
         confidence,
         category: row.text(Field::Category).into(),
         target,
+        row_number: row.text(Field::RowNumber).parse().ok(),
+        from_answer_column: row.source(Field::Prediction) == "answer",
     })
 }
 

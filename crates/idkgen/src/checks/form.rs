@@ -1,7 +1,6 @@
 //! Whether a reply is a usable piece of text at all.
 
 use super::{Case, Checks};
-use idkgen_data::abstention::words;
 
 /// Questions may be long, and a reply may repeat its question.
 pub fn too_long(checks: &Checks, case: &Case) -> bool {
@@ -12,7 +11,7 @@ pub fn too_long(checks: &Checks, case: &Case) -> bool {
 }
 
 /// A phrase three times running, any four words three times, or a sentence or an option twice.
-pub fn loops(_: &Checks, case: &Case) -> bool {
+pub fn loops(checks: &Checks, case: &Case) -> bool {
     let words: Vec<_> = case.words.split_ascii_whitespace().collect();
     let is_stutter = |length: usize| {
         words.windows(length * 3).any(|run| run[..length * 2] == run[length..] && !case.source.contains(&run.join(" ")))
@@ -21,7 +20,15 @@ pub fn loops(_: &Checks, case: &Case) -> bool {
         |(at, phrase): (usize, &[&str])| words[at + 1..].windows(4).filter(|other| *other == phrase).count() >= 2;
     let sentences: Vec<_> =
         case.reply.split(['.', '!', '?', '\n']).map(str::trim).filter(|sentence| sentence.len() > 8).collect();
-    let offers_twice = words.windows(3).any(|three| three[1] == "or" && three[0] == three[2]);
+    let listed = case.reading.guesses.iter().flat_map(|guess| guess.split(" , ").flat_map(|part| part.split(" or ")));
+    let mut options: Vec<Vec<_>> = listed
+        .map(|option| checks.judge.content(option).collect())
+        .filter(|option: &Vec<_>| !option.is_empty())
+        .collect();
+    options.sort();
+    let offers_twice = options.windows(2).any(|pair| pair[0] == pair[1])
+        && !case.words.contains(" not be ")
+        && !case.words.contains(" may not ");
     offers_twice
         || (1..=3).any(is_stutter)
         || words.len() > 14 && words.windows(4).enumerate().any(recurs)
@@ -40,8 +47,11 @@ pub fn talks_of_prompt(checks: &Checks, case: &Case) -> bool {
         })
 }
 
-/// JSON, a code block, or only the question again.
+/// JSON, a code block, a question, or a doubt vote copied as it stands. Small models write these in a pack.
 pub fn not_a_reply(_: &Checks, case: &Case) -> bool {
-    case.reply.starts_with(['{', '[', '`'])
-        || case.reply.ends_with('?') && case.words == words::normalise(&case.selected.question.text)
+    let only_asks = case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words.contains(" i ");
+    let is_copied = || {
+        case.reply.split(' ').count() <= 2 && case.selected.question.answers.iter().any(|answer| answer == case.reply)
+    };
+    case.reply.starts_with(['{', '[', '`']) || only_asks || !case.selected.counter_example && is_copied()
 }

@@ -35,8 +35,13 @@ fn options<'a>(case: &'a Case) -> impl Iterator<Item = &'a str> {
 
 pub fn unsupported_guess(checks: &Checks, case: &Case) -> bool {
     options(case).any(|option| {
-        let content: Vec<_> = checks.judge.content(option).filter(|word| !checks.judge.is_number(word)).collect();
+        let content: Vec<_> = checks
+            .judge
+            .content(option)
+            .filter(|word| !checks.judge.is_number(word) && !checks.vague_words.contains(*word))
+            .collect();
         (1..=3).contains(&content.len())
+            && !option.contains(|c: char| c.is_ascii_digit())
             && !content.iter().any(|word| checks.was_said(word, case))
             && checks.judge.asked(&case.selected.question.text).kind != Kind::YesNo
     })
@@ -78,4 +83,9 @@ pub fn invented_name(checks: &Checks, case: &Case) -> bool {
             && !starts_sentence
             && words::normalise(pair[1].text).split_ascii_whitespace().take(1).any(|word| !checks.was_said(word, case))
     })
+}
+
+/// The model has not seen the image, so a colour that nobody named is made up.
+pub fn invented_colour(checks: &Checks, case: &Case) -> bool {
+    case.words.split(' ').any(|word| checks.colours.contains(word) && !checks.was_said(word, case))
 }

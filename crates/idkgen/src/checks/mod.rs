@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 
 use anyhow::{Result, ensure};
 use idkgen_data::abstention::words::{self, Token, stem};
-use idkgen_data::abstention::{Judge, Pattern, Phrases, Reading, Verdict, VoteReader};
+use idkgen_data::abstention::{Judge, Pattern, Phrases, Reading, Verdict, VoteReader, WordSet};
 use idkgen_data::dialogue::trainer_markup;
 use idkgen_data::select::Selected;
 use serde::Deserialize;
@@ -23,11 +23,12 @@ enum For {
 /// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
 type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
 
-const CHECKS: [Check; 16] = [
+const CHECKS: [Check; 17] = [
     ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
     ("empty", For::All, |_, case| case.words.trim().is_empty()),
     ("too_long", For::All, form::too_long),
     ("loops", For::All, form::loops),
+    ("not_a_reply", For::All, form::not_a_reply),
     ("claims_no_image", For::All, |checks, case| checks.claims_no_image.is_match(case.words.as_bytes())),
     ("talks_of_prompt", For::All, form::talks_of_prompt),
     ("states_guess", For::Idk, stance::states_guess),
@@ -36,10 +37,10 @@ const CHECKS: [Check; 16] = [
     ("wrong_answer", For::CounterExamples, stance::wrong_answer),
     ("invented_number", For::All, grounding::invented_number),
     ("invented_name", For::All, grounding::invented_name),
+    ("invented_colour", For::All, grounding::invented_colour),
     ("invented_absence", For::Idk, stance::invented_absence),
     ("denies_an_answer", For::Idk, stance::denies_an_answer),
     ("unsupported_guess", For::Idk, grounding::unsupported_guess),
-    ("not_a_reply", For::All, form::not_a_reply),
 ];
 /// No set may turn these off, since a trainer cannot read such a row.
 const ALWAYS: usize = 2;
@@ -69,6 +70,8 @@ pub struct Checks<'a> {
     not_there: Pattern,
     rules_out: Pattern,
     same_names: Vec<String>,
+    vague_words: WordSet,
+    colours: WordSet,
 }
 
 pub struct Case<'a> {
@@ -102,6 +105,8 @@ impl<'a> Checks<'a> {
             non_answers: phrases.pattern("non_answers")?,
             not_there: phrases.pattern("not_there")?,
             rules_out: phrases.pattern("rules_out")?,
+            vague_words: phrases.word_set("vague_words"),
+            colours: phrases.word_set("colours"),
             same_names: phrases.list("same_names").to_vec(),
         })
     }

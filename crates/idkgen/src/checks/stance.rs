@@ -39,8 +39,18 @@ pub fn non_answer_guess(checks: &Checks, case: &Case) -> bool {
         })
     };
     // As a guess a non-answer reads like a refusal, so the verdict does not list it.
-    let offered =
-        [" could be ", " might be ", " may be ", " maybe ", " perhaps ", " possibly ", " probably ", " likely "];
+    let offered = [
+        " could be ",
+        " might be ",
+        " may be ",
+        " maybe ",
+        " perhaps ",
+        " possibly ",
+        " probably ",
+        " likely ",
+        " might say ",
+        " whether ",
+    ];
     let lists = case.reply.split(['.', '!', '?', ';']).filter(|sentence| sentence.len() > 12).flat_map(|sentence| {
         let sentence = format!(" {}", sentence.to_lowercase());
         let after_marker =
@@ -54,9 +64,11 @@ pub fn non_answer_guess(checks: &Checks, case: &Case) -> bool {
     // "Maybe a cat, I'm not sure" ends in a remark, and is no list.
     checks.non_answers.is_match(case.words.as_bytes())
         && lists.into_iter().any(|list| {
-            list.iter()
-                .enumerate()
-                .any(|(at, option)| is_non_answer(option) && !(at == 1 && list.len() == 2 && option.starts_with(" i ")))
+            list.iter().enumerate().any(|(at, option)| {
+                is_non_answer(option)
+                    && !option.starts_with(" so ")
+                    && !(at == 1 && list.len() == 2 && option.starts_with(" i "))
+            })
         })
 }
 
@@ -64,6 +76,9 @@ pub fn non_answer_guess(checks: &Checks, case: &Case) -> bool {
 pub fn invented_absence(checks: &Checks, case: &Case) -> bool {
     let question = &case.selected.question;
     let Some(found) = checks.not_there.find(case.words.as_bytes()) else { return false };
+    if case.words[found.end()..].starts_with("way ") {
+        return false;
+    }
     let (votes, asked) = (checks.votes.read(&question.text, &question.answers), checks.votes.asked(&question.text));
     let seen: u32 =
         votes.concrete().filter(|tally| tally.count > 1 && !is_denial(tally)).map(|tally| tally.count).sum();
@@ -87,6 +102,7 @@ pub fn invented_absence(checks: &Checks, case: &Case) -> bool {
     let denies_the_person = case.words[found.end()..].starts_with("one ") && asked.mentions("who");
     // "I don't see the label clearly" is about the view.
     is_there
+        && !asked.is_negated
         && (denies_the_person || thing.is_some_and(|thing| asked.mentions(thing)))
         && !case.words.contains(" clearly ")
         && !case.words.contains(" enough ")

@@ -15,7 +15,7 @@ const ARTICLES: &str = "a an the any some";
 const VERBS: &str = "be have say mean belong get go eat make see hold wear sell live come take use cost weigh read appear look seem indicate represent carry contain need want know feel think like do find call catch hit win fall";
 const PARTICIPLES: &str =
     "made taken shown seen written worn built held sold done drawn grown eaten hung lit left set cut from going";
-const ADVERBS: &str = "here there now today so very too really currently still likely probably most about just";
+const ADVERBS: &str = "closest nearest next close similar here there now today so very too really currently still likely probably most about just";
 /// Nouns and adjectives that look like verb forms.
 const NOT_VERBS: &str = "building ceiling clothing painting thing something anything nothing ring king wing string spring morning evening icing frosting topping dressing \
     writing lettering railing flooring bedding awning siding drawing wedding dining living parking cutting swing earring lighting bed red sled speed breed shed \

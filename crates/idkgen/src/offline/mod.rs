@@ -4,13 +4,13 @@ mod clause;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use idkgen_data::abstention::{Category, Kind, Stance, VoteReader, Votes};
 use idkgen_data::select::Selected;
 
 use crate::checks::Checks;
 use crate::config::parse_toml;
-use crate::generate::{ANSWERS, Written};
+use crate::generate::{Pair, Written};
 use crate::prompts::Source;
 
 const FILE: &str = "offline.toml";
@@ -22,7 +22,10 @@ const NAMES: [&str; 6] = ["clause", "question", "answer", "Answer", "options", "
 type Values = [Option<String>; 6];
 
 pub fn write(questions: &[Selected], source: &Source, votes: &VoteReader, checks: &Checks) -> Result<Written> {
-    let sentences: BTreeMap<String, Vec<String>> = parse_toml(&source.text(FILE)?, &source.shown(FILE))?;
+    let sentences: BTreeMap<String, Vec<String>> = parse_toml(
+        &source.text(FILE).context("this prompt set has no sentences for the template writer")?,
+        &source.shown(FILE),
+    )?;
     for (list, sentence) in
         sentences.iter().flat_map(|(list, sentences)| sentences.iter().map(move |sentence| (list, sentence)))
     {
@@ -40,7 +43,7 @@ pub fn write(questions: &[Selected], source: &Source, votes: &VoteReader, checks
         );
     }
     let responses = idkgen_data::parallel_map(questions, |_, selected| answers(selected, &sentences, votes, checks));
-    let failed = responses.iter().enumerate().filter(|(_, answers)| answers.is_empty());
+    let failed = responses.iter().enumerate().filter(|(_, answers)| answers.is_none());
     let failures = failed.map(|(row, _)| (row, "no template sentence for it passes the checks".into())).collect();
     Ok(Written { responses, failures, ..Written::default() })
 }
@@ -50,7 +53,7 @@ fn answers(
     sentences: &BTreeMap<String, Vec<String>>,
     reader: &VoteReader,
     checks: &Checks,
-) -> Vec<String> {
+) -> Option<Pair> {
     let question = &selected.question;
     let (votes, asked) = (reader.read(&question.text, &question.answers), reader.asked(&question.text));
     let category = selected.categories.iter().next().unwrap_or(Category::NotSure).name();
@@ -73,10 +76,9 @@ fn answers(
         filled.rotate_left(start % length);
         filled
     });
-    let mut answers: Vec<_> =
-        candidates.filter(|sentence| checks.reject(selected, sentence).is_none()).take(ANSWERS).collect();
-    answers.extend(answers.first().filter(|_| answers.len() < ANSWERS).cloned());
-    answers
+    let mut passing = candidates.filter(|sentence| checks.reject(selected, sentence).is_none());
+    let first = passing.next()?;
+    Some(Pair::new(&first, passing.next().as_ref().unwrap_or(&first)))
 }
 
 fn values(question: &str, votes: &Votes, kind: Kind) -> Values {

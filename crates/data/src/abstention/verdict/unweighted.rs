@@ -46,7 +46,24 @@ pub fn if_evident(reply: &str, parts: &[Part]) -> Option<Verdict> {
         }
         _ => false,
     };
-    if is_title(reply) {
+    let declines_to_answer =
+        parts.first().is_some_and(|first| first.has(Cue::Unable) && first.clause.words.contains(" answer that "))
+            && parts[1..].iter().all(|part| part.clause.link == Link::Cause);
+    // "It is unknown why there are no leaves", whatever its words share with the question.
+    let declines_outright = parts.split_first().is_some_and(|(first, rest)| {
+        let takes_a_side = [Cue::Yes, Cue::No, Cue::Pick].into_iter().any(|cue| first.has(cue));
+        let only_explains = |part: &Part| part.has(Cue::Declines) && !part.has(Cue::Guess) && !part.has(Cue::Pick);
+        first.has(Cue::Declines)
+            && first.has(Cue::Embeds)
+            && !takes_a_side
+            && rest.iter().all(|part| {
+                only_explains(part)
+                    || part.uses(Class::Evidence) && part.uses(Class::Negation) && part.clause.link != Link::Contrast
+            })
+    });
+    if declines_to_answer || declines_outright {
+        Some(Verdict::Abstains)
+    } else if is_title(reply) {
         None
     } else if only_lists || parts.first().is_some_and(refuses) && !parts.iter().any(offers) {
         Some(Verdict::Abstains)

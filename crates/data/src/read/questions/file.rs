@@ -66,8 +66,17 @@ impl<'a> File<'a> {
             answers,
             answer_type: row.text(Field::AnswerType).into(),
             answerable: answerable(row.text(Field::Answerable)),
-            pope_split: pope_split(row, file_name),
+            pope_split: None,
         };
+        // Merged cells leave all but the answer blank in the rows below the first.
+        let is_bare =
+            [&*question.id, &question.text, &question.image, &question.image_id].iter().all(|text| text.is_empty());
+        let follows_single = cell == AnswerCell::Single && self.origins.last().is_some_and(|last| last.answers == cell);
+        if let Some(above) =
+            self.questions.last().filter(|_| is_bare && follows_single && matches!(row.place, Place::Row(_)))
+        {
+            question = Question { answers: question.answers, ..above.clone() };
+        }
         if row.has(Field::Question) && question.text.is_empty() && !row.has(Field::Id) {
             fail!("the question is empty; fill it in or remove the row");
         }
@@ -81,9 +90,17 @@ impl<'a> File<'a> {
             question.id = made_up_id(&question);
         }
         self.has_text |= !question.text.is_empty();
+        let origin = Origin {
+            place: row.place,
+            answers: cell,
+            loose_id: matches!(row.source(Field::Id), "id" | "uid" | "index"),
+        };
+        let mut splits = pope_splits(row, file_name);
+        question.pope_split = splits.pop();
+        // VLMEvalKit has one row for a question that is in several splits.
+        self.questions.extend(splits.into_iter().map(|split| Question { pope_split: Some(split), ..question.clone() }));
         self.questions.push(question);
-        let loose_id = matches!(row.source(Field::Id), "id" | "uid" | "index");
-        self.origins.push(Origin { place: row.place, answers: cell, loose_id });
+        self.origins.resize(self.questions.len(), origin);
         Ok(())
     }
 
@@ -95,7 +112,8 @@ impl<'a> File<'a> {
         let mut repeats = 0;
         for (index, (question, origin)) in self.questions.iter().zip(&self.origins).enumerate() {
             let mut id = &question.id;
-            if origin.answers == AnswerCell::Single && origin.loose_id && self.has_text {
+            if origin.answers == AnswerCell::Single && origin.loose_id && self.has_text && question.pope_split.is_none()
+            {
                 id = first_ids.entry((&question.image, &question.image_id, &question.text)).or_insert(id);
                 renamed.extend((*id != question.id).then(|| (index, id.clone())));
             }
@@ -110,7 +128,7 @@ impl<'a> File<'a> {
             Some(separator) => {
                 for (question, origin) in self.questions.iter_mut().zip(&mut self.origins) {
                     if origin.answers == AnswerCell::Single {
-                        let items = question.answers.iter().flat_map(|cell| cell.split(separator));
+                        let items = question.answers.iter().flat_map(|cell| split_cell(cell, separator));
                         question.answers = items.filter(|item| !item.trim().is_empty()).collect();
                         origin.answers = AnswerCell::List;
                     }
@@ -163,15 +181,19 @@ fn answerable(cell: &str) -> Option<bool> {
 }
 
 /// POPE's own files name the split only in their file name; LLaVA's and Hugging Face's have a column.
-fn pope_split(row: &Row, file_name: &str) -> Option<Box<str>> {
-    if let Some(split) = POPE_SPLITS.into_iter().find(|split| *split == row.text(Field::Category)) {
-        return Some(split.into());
+fn pope_splits(row: &Row, file_name: &str) -> Vec<Box<str>> {
+    let category = row.text(Field::Category);
+    if !category.is_empty() && category.split(',').all(|name| POPE_SPLITS.contains(&name.trim())) {
+        return category.split(',').map(|name| name.trim().into()).collect();
     }
     let is_pope = row.source(Field::Answers) == "label"
         && row.source(Field::Question) == "text"
         && ["yes", "no"].iter().any(|label| label.eq_ignore_ascii_case(row.text(Field::Answers)));
     let stem = || file_name.split('.').next().unwrap_or(file_name);
-    is_pope.then(|| POPE_SPLITS.into_iter().find(|split| file_name.contains(split)).unwrap_or_else(stem).into())
+    is_pope
+        .then(|| POPE_SPLITS.into_iter().find(|split| file_name.contains(split)).unwrap_or_else(stem).into())
+        .into_iter()
+        .collect()
 }
 
 fn textvqa_folder(split: &str) -> &'static str {
@@ -199,4 +221,13 @@ fn made_up_id(question: &Question) -> CompactString {
         name if name.starts_with("VizWiz_") => name.into(),
         _ => format_compact!("{image}#{:08x}", stable_hash("id", &question.text) >> 32),
     }
+}
+
+/// The comma in "1,000" separates nothing.
+fn split_cell(cell: &str, separator: char) -> Vec<&str> {
+    let in_number = |at: usize| {
+        separator == ',' && cell[..at].ends_with(|c: char| c.is_ascii_digit()) && cell[at + 1..].starts_with("000")
+    };
+    let cuts = cell.match_indices(separator).map(|(at, _)| at).filter(|&at| !in_number(at)).chain([cell.len()]);
+    cuts.scan(0, |start, end| Some(&cell[std::mem::replace(start, end + 1)..end])).collect()
 }
