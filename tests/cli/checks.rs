@@ -122,10 +122,16 @@ fn counter_examples_must_be_plain_and_right() {
 }
 
 #[test]
-fn a_question_that_would_break_a_trainer_is_never_asked() {
-    let (place, sim) =
-        (Place::with_rows(&[row(0, "What is <image> here?", ANIMAL.1), row(2, ANIMAL.0, ANIMAL.1)]), sim());
-    assert_has(&place.run(&job(&sim, "")).exits(3).summary(), json!({"failed": 1, "requests": 1, "dialogues": 1}));
+fn a_question_that_would_break_a_trainer_or_is_too_long_is_never_asked() {
+    let (place, sim) = (
+        Place::with_rows(&[
+            row(0, "What is <image> here?", ANIMAL.1),
+            row(2, ANIMAL.0, ANIMAL.1),
+            row(4, &"Why ".repeat(20_000), ANIMAL.1),
+        ]),
+        sim(),
+    );
+    assert_has(&place.run(&job(&sim, "")).exits(3).summary(), json!({"failed": 2, "requests": 1, "dialogues": 1}));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! `cargo run -p idkgen-client --example translate -- http://localhost:8000/v1 MODEL < lines.txt`
 //! A key, if the server needs one, is read from `API_KEY`.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use idkgen_client::{
     Auth, Cache, CancellationToken, Endpoint, Job, Limits, Message, Model, Prefix, Prompt, Reply, Review, Session,
@@ -13,7 +13,7 @@ use idkgen_client::{
 struct Translate {
     prefix: Arc<Prefix>,
     lines: Vec<String>,
-    french: Vec<Option<String>>,
+    french: Vec<OnceLock<String>>,
 }
 
 impl Job for Translate {
@@ -25,9 +25,11 @@ impl Job for Translate {
         Ok(Prompt { prefix: self.prefix.clone(), text: self.lines[row].clone(), image: None })
     }
 
-    fn review(&mut self, row: usize, replies: &[Reply]) -> Review {
+    fn review(&self, row: usize, replies: &[Reply]) -> Review {
         let good = replies.iter().position(|reply| reply.text != self.lines[row]);
-        self.french[row] = good.map(|at| replies[at].text.clone());
+        if let Some(at) = good {
+            self.french[row].get_or_init(|| replies[at].text.clone());
+        }
         Review {
             missing: good.is_none().into(),
             rejected: (0..good.unwrap_or(replies.len())).map(|at| (at, "unchanged")).collect(),
@@ -46,12 +48,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let lines = std::io::stdin().lines().collect::<Result<Vec<_>, _>>()?;
     let prefix =
         Prefix::new(vec![Message { role: "system", content: "Translate into French. Write nothing else.".into() }]);
-    let mut job = Translate { prefix, french: vec![None; lines.len()], lines };
+    let job = Translate { prefix, french: vec![OnceLock::new(); lines.len()], lines };
     let mut watch =
         Watch { cancel: CancellationToken::new(), progress: &mut |now| eprint!("\r{} of {}", now.done, now.rows) };
-    Session::new(&mut job, &cache, &model, &limits)?.run(&endpoint, &mut watch).await?;
+    Session::new(&job, &cache, &model, &limits)?.run(&endpoint, &mut watch).await?;
 
     eprintln!();
-    job.french.iter().for_each(|line| println!("{}", line.as_deref().unwrap_or_default()));
+    job.french.iter().for_each(|line| println!("{}", line.get().map_or("", String::as_str)));
     Ok(())
 }

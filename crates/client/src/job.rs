@@ -1,7 +1,7 @@
 use crate::{Prompt, Reply, Result};
 
 /// A list of prompts, and the judge of their replies.
-pub trait Job {
+pub trait Job: Sync {
     /// How many rows there are. Rows with the same prompt share one request.
     fn rows(&self) -> usize;
 
@@ -9,8 +9,8 @@ pub trait Job {
     fn prompt(&self, row: usize) -> Result<Prompt>;
 
     /// Sees every reply ever bought for the row, oldest first, and keeps what it wants of them.
-    /// Called at the start, and again after each new reply.
-    fn review(&mut self, row: usize, replies: &[Reply]) -> Review;
+    /// Called at the start, from several threads if much is cached, and again after each new reply.
+    fn review(&self, row: usize, replies: &[Reply]) -> Review;
 
     /// The last message of a packed request. `items` are labels (`q1`, `q2`, ...) with their prompts' text.
     /// With `None`, a plain English wording is used.

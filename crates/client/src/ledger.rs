@@ -42,6 +42,7 @@ pub struct Progress {
 }
 
 /// One distinct prompt that lacks replies.
+#[derive(Default)]
 pub struct Slot {
     pub key: Key,
     /// Into `Ledger::rows`.
@@ -83,14 +84,22 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(job: &mut impl Job, cache: &Cache, model: &Model, attempts: u8) -> Result<Self> {
+    pub fn new(job: &impl Job, cache: &Cache, model: &Model, attempts: u8) -> Result<Self> {
         let keys = KeyMaker::new(model);
-        let mut keyed = Vec::with_capacity(job.rows());
-        for row in 0..job.rows() {
-            let prompt = job.prompt(row)?;
-            let group = prompt.prefix.digest[..4].iter().fold(0, |group, &byte| group << 8 | u32::from(byte));
-            keyed.push((if prompt.image.is_some() { 0 } else { group }, keys.key(&prompt), row as u32));
-        }
+        // With nothing cached this is a small part of the run, and a second thread would only add to the CPU time.
+        let threads = if cache.is_empty() {
+            1
+        } else {
+            std::thread::available_parallelism().map_or(1, usize::from).min(job.rows() / 1000 + 1)
+        };
+        let mut keyed = vec![(0, Key::default(), 0); job.rows()];
+        (0..).zip(&mut keyed).for_each(|(row, entry)| entry.2 = row);
+        on_threads(&mut keyed, threads, |(group, key, row)| {
+            let prompt = job.prompt(*row as usize)?;
+            let prefix = prompt.prefix.digest[..4].iter().fold(0, |group, &byte| group << 8 | u32::from(byte));
+            (*group, *key) = (if prompt.image.is_some() { 0 } else { prefix }, keys.key(&prompt));
+            Ok(())
+        })?;
         // In key order the database is read and written a page at a time, and the first replies are a fair sample.
         keyed.sort_unstable();
         let mut ledger = Self {
@@ -106,34 +115,26 @@ impl Ledger {
             sampled_rejections: Vec::new(),
         };
         let mut start = 0;
+        ledger.slots.reserve_exact(keyed.len());
         for same in keyed.chunk_by(|a, b| a.1 == b.1) {
             let ((group, key, _), rows) = (same[0], start..start + same.len() as u32);
             start = rows.end;
-            let replies = cache.get(&key)?;
-            match ledger.review(job, rows.clone(), &replies).missing {
-                0 => ledger.progress.cache_hits += same.len(),
-                missing => {
-                    ledger.queue.push_back(ledger.slots.len());
-                    ledger.slots.push(Slot {
-                        key,
-                        rows,
-                        group,
-                        missing,
-                        held: replies.len(),
-                        paid_attempts: 0,
-                        faults: 0,
-                        billed_faults: 0,
-                        refusals: 0,
-                        pack_misses: 0,
-                    });
-                }
-            }
+            ledger.slots.push(Slot { key, rows, group, ..Slot::default() });
         }
-        ledger.progress.done = ledger.progress.cache_hits;
-        Ok(ledger)
+        drop(keyed);
+        let mut slots = std::mem::take(&mut ledger.slots);
+        on_threads(&mut slots, threads, |slot| {
+            let replies = cache.get(&slot.key)?;
+            (slot.missing, slot.held) = (ledger.review(job, slot.rows.clone(), &replies).missing, replies.len());
+            Ok(())
+        })?;
+        let cached = slots.extract_if(.., |slot| slot.missing == 0).map(|slot| slot.rows.len()).sum();
+        slots.shrink_to_fit();
+        (ledger.progress.cache_hits, ledger.progress.done) = (cached, cached);
+        Ok(Self { queue: (0..slots.len()).collect(), slots, ..ledger })
     }
 
-    fn review(&self, job: &mut impl Job, rows: Range<u32>, replies: &[Reply]) -> Review {
+    fn review(&self, job: &impl Job, rows: Range<u32>, replies: &[Reply]) -> Review {
         rows.map(|at| job.review(self.rows[at as usize] as usize, replies))
             .max_by_key(|review| review.missing)
             .unwrap_or_default()
@@ -202,7 +203,7 @@ impl Ledger {
     }
 
     /// Takes the slot's whole list of replies after a request for it was answered.
-    pub fn answered(&mut self, job: &mut impl Job, index: usize, replies: &[Reply], packed: bool) -> Result<()> {
+    pub fn answered(&mut self, job: &impl Job, index: usize, replies: &[Reply], packed: bool) -> Result<()> {
         let review = self.review(job, self.slots[index].rows.clone(), replies);
         let slot = &mut self.slots[index];
         let (before, progressed) = (slot.held, review.missing < slot.missing);
@@ -283,4 +284,15 @@ impl Ledger {
             self.progress.failed += 1;
         }
     }
+}
+
+/// The calling thread takes a share too.
+fn on_threads<T: Send>(items: &mut [T], threads: usize, work: impl Fn(&mut T) -> Result<()> + Sync) -> Result<()> {
+    let mut shares = items.chunks_mut(items.len().div_ceil(threads).max(1));
+    let own = shares.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| share.iter_mut().try_for_each(&work))).collect();
+        own.iter_mut().try_for_each(&work)?;
+        others.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }

@@ -1,6 +1,7 @@
 //! The job that the client runs: a prompt for each question, and the choice of two answers from its replies.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
 use idkgen_client::{Error, Job, Prompt, Reply, Review, Usage};
 use idkgen_data::select::Selected;
@@ -46,15 +47,18 @@ pub struct Generate<'a> {
     questions: &'a [Selected],
     prompts: &'a Prompts<'a>,
     checks: &'a Checks<'a>,
-    /// How many of each question's replies have been counted in `usage`.
-    counted: Vec<u32>,
-    pub written: Written,
+    /// With how many of each question's replies have been counted in its `usage`.
+    written: Mutex<(Written, Vec<u32>)>,
 }
 
 impl<'a> Generate<'a> {
     pub fn new(questions: &'a [Selected], prompts: &'a Prompts, checks: &'a Checks) -> Self {
         let written = Written { responses: vec![None; questions.len()], ..Written::default() };
-        Self { questions, prompts, checks, counted: vec![0; questions.len()], written }
+        Self { questions, prompts, checks, written: Mutex::new((written, vec![0; questions.len()])) }
+    }
+
+    pub fn into_written(self) -> Written {
+        self.written.into_inner().unwrap_or_else(PoisonError::into_inner).0
     }
 }
 
@@ -72,46 +76,48 @@ impl Job for Generate<'_> {
     }
 
     /// Takes the first two different replies that pass. It depends on the list alone, so a rerun chooses the same.
-    fn review(&mut self, row: usize, replies: &[Reply]) -> Review {
-        for reply in &replies[std::mem::replace(&mut self.counted[row], replies.len() as u32) as usize..] {
-            self.written.usage += Usage {
+    fn review(&self, row: usize, replies: &[Reply]) -> Review {
+        let (mut good, mut rejected, mut repeat) = (Vec::<(&str, &str)>::new(), Vec::new(), None);
+        self.checks.of(&self.questions[row], |reject| {
+            for (position, reply) in replies.iter().enumerate() {
+                let text = unwrap_quotes(&reply.text);
+                if good.len() == ANSWERS {
+                    break;
+                } else if good.iter().any(|(kept, _)| *kept == text) {
+                    repeat = repeat.or(Some(position));
+                } else if let Some(reason) = reject(text) {
+                    rejected.push((position, reason));
+                } else {
+                    good.push((text, &reply.model));
+                }
+            }
+        });
+        // The same answer twice is asked for once more, and then kept.
+        if good.len() == 1 && repeat.is_some_and(|position| position + 1 < replies.len()) {
+            good.push(good[0]);
+        }
+
+        let (written, counted) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        for reply in &replies[std::mem::replace(&mut counted[row], replies.len() as u32) as usize..] {
+            written.usage += Usage {
                 prompt_tokens: reply.prompt_tokens,
                 completion_tokens: reply.completion_tokens,
                 cached_tokens: 0,
             };
         }
-        let (mut good, mut rejected, mut repeat) = (Vec::<(&str, &str)>::new(), Vec::new(), None);
-        for (position, reply) in replies.iter().enumerate() {
-            let text = unwrap_quotes(&reply.text);
-            if good.iter().any(|(kept, _)| *kept == text) {
-                repeat = repeat.or(Some(position));
-            } else if let Some(reason) = self.checks.reject(&self.questions[row], text) {
-                rejected.push((position, reason));
-            } else {
-                good.push((text, &reply.model));
-            }
-            if good.len() == ANSWERS {
-                break;
-            }
-        }
-        // The same answer twice is asked for once more, and then kept.
-        if good.len() == 1 && repeat.is_some_and(|position| position + 1 < replies.len()) {
-            good.push(good[0]);
-        }
         if !rejected.is_empty() {
-            self.written.rejected.insert(
+            written.rejected.insert(
                 row,
                 rejected.iter().map(|&(position, reason)| (reason, replies[position].text.clone())).collect(),
             );
         }
-        if good.len() == ANSWERS {
-            self.written.responses[row] = Some(Pair::new(good[0].0, good[1].0));
-            let new_models: Vec<_> = good
-                .iter()
-                .filter(|(_, model)| !self.written.models.contains(*model))
-                .map(|(_, model)| (*model).into())
-                .collect();
-            self.written.models.extend(new_models);
+        if let [(first, first_model), (second, second_model)] = good[..] {
+            written.responses[row] = Some(Pair::new(first, second));
+            for model in [first_model, second_model] {
+                if !written.models.contains(model) {
+                    written.models.insert(model.into());
+                }
+            }
         }
         Review { missing: (ANSWERS - good.len()) as u32, rejected }
     }

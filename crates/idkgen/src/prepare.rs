@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use idkgen_client::{Limits, Model, Session};
+use idkgen_data::Question;
 use idkgen_data::abstention::Phrases;
 use idkgen_data::dialogue::trainer_markup;
 use idkgen_data::select::Selected;
@@ -20,6 +21,8 @@ use crate::summary::merge;
 /// Two short sentences fit twice over.
 const MAX_TOKENS: u32 = 80;
 
+const MAX_QUESTION_BYTES: usize = 50_000;
+
 pub struct Prepared {
     pub config: Config,
     pub source: Source,
@@ -28,8 +31,8 @@ pub struct Prepared {
     pub plan: Plan,
     /// Of the selection, `unfit` included.
     pub summary: Value,
-    /// Selected questions that would break a trainer, with the text that would.
-    pub unfit: Vec<(Selected, &'static str)>,
+    /// The ids of selected questions that are never asked, and why.
+    pub unfit: Vec<(String, String)>,
 }
 
 impl Prepared {
@@ -43,11 +46,9 @@ impl Prepared {
             plan.keep_shard(index, count);
         }
         let summary = plan.summary();
-        let markup = |selected: &Selected| trainer_markup(&selected.question.text);
-        let unfit = plan
-            .selected
-            .extract_if(.., |selected| markup(selected).is_some())
-            .filter_map(|selected| markup(&selected).map(|found| (selected, found)))
+        let unfit = plan.selected.extract_if(.., |selected| unfit_reason(&selected.question).is_some());
+        let unfit = unfit
+            .filter_map(|Selected { question, .. }| Some((question.id.to_string(), unfit_reason(&question)?)))
             .collect();
         Ok(Self { config, source, settings, phrases, plan, summary, unfit })
     }
@@ -76,9 +77,9 @@ impl Prepared {
         let limits = connect::limits(&self.config, &flags.endpoint, flags.pack)?;
         let (_scratch, cache) =
             open_cache(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
-        let mut job = Generate::new(questions, &prompts, &checks);
-        let result = work(&mut Session::new(&mut job, &cache, &model, &limits)?, &target, &model, &limits)?;
-        Ok((job.written, result))
+        let job = Generate::new(questions, &prompts, &checks);
+        let result = work(&mut Session::new(&job, &cache, &model, &limits)?, &target, &model, &limits)?;
+        Ok((job.into_written(), result))
     }
 
     /// What `run.json` says of the job, whichever writer does it.
@@ -100,4 +101,11 @@ impl Prepared {
         });
         Ok(merge(self.summary.clone(), record))
     }
+}
+
+fn unfit_reason(question: &Question) -> Option<String> {
+    if question.text.len() + question.answers.iter().map(str::len).sum::<usize>() > MAX_QUESTION_BYTES {
+        return Some(format!("the question and its answers are over the limit of {MAX_QUESTION_BYTES} bytes"));
+    }
+    trainer_markup(&question.text).map(|markup| format!("the question holds {markup:?}, which breaks trainers"))
 }

@@ -245,13 +245,7 @@ impl<'a> Prompts<'a> {
                     |tally| context! { answer => &*tally.answer, count => tally.count, doubt => tally.doubt.is_some() },
                 )
                 .collect(),
-            "vote_list" => votes
-                .tally
-                .iter()
-                .map(|tally| format!("{} ({})", tally.answer, tally.count))
-                .collect::<Vec<_>>()
-                .join(", ")
-                .into(),
+            "vote_list" => votes.list().into(),
             "evidence" => Value::from(minijinja::value::Serde(votes.evidence)),
             "stance" => Value::from(minijinja::value::Serde(votes.stance(&self.votes.asked(question)))),
             "leading" => votes.leading().unwrap_or_default().into(),

@@ -48,13 +48,9 @@ impl<'a> RunFolder<'a> {
         });
         let (answers, (dialogue_file, dialogues)) = (answers?, dialogues?);
 
-        let unfit = job
-            .unfit
-            .iter()
-            .map(|(selected, markup)| (selected, format!("the question holds {markup:?}, which breaks trainers")));
-        let failures = written.failures.iter().map(|(&row, reason)| (&questions[row], reason.clone())).chain(unfit);
-        let failures: Vec<_> =
-            failures.map(|(selected, reason)| json!({"question_id": selected.question.id, "reason": reason})).collect();
+        let failures = written.failures.iter().map(|(&row, reason)| (&*questions[row].question.id, reason));
+        let failures = failures.chain(job.unfit.iter().map(|(id, reason)| (&**id, reason)));
+        let failures: Vec<_> = failures.map(|(id, reason)| json!({"question_id": id, "reason": reason})).collect();
         let failed = Staged::write(&self.0.join("failed.jsonl"), |out| atomic::json_lines(out, &failures))?;
 
         let counts = json!({

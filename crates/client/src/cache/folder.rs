@@ -1,10 +1,10 @@
 //! The plain files beside the database: the lock, the format version, and what it held when last closed.
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ struct Seal {
 
 pub struct Folder {
     pub path: PathBuf,
-    pub entries: Cell<u64>,
+    pub entries: AtomicU64,
     pub seal_on_drop: bool,
     checksum: Option<String>,
     _lock: File,
@@ -50,7 +50,7 @@ impl Folder {
             }
         }
         let mut folder =
-            Self { path: path.into(), entries: Cell::new(0), seal_on_drop: false, checksum: None, _lock: lock };
+            Self { path: path.into(), entries: 0.into(), seal_on_drop: false, checksum: None, _lock: lock };
         match folder.read_json::<u64>(FORMAT_FILE)? {
             Some(FORMAT) => {}
             Some(format) => {
@@ -113,7 +113,7 @@ impl Folder {
 
     fn write_seal(&self, checksum: Option<String>) -> io::Result<()> {
         // Losing it in a power cut only costs a count, so it is not worth a wait for the disk.
-        replace(&self.path.join(SEAL_FILE), &Seal { entries: self.entries.get(), checksum }, false)
+        replace(&self.path.join(SEAL_FILE), &Seal { entries: self.entries.load(Relaxed), checksum }, false)
     }
 
     pub fn unusable(&self, error: io::Error) -> Error {

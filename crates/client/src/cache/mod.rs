@@ -7,6 +7,7 @@ mod transfer;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -100,8 +101,12 @@ impl Cache {
         &self.folder.path
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.folder.entries.load(Relaxed) == 0
+    }
+
     pub(crate) fn get(&self, key: &Key) -> Result<Vec<Reply>> {
-        if self.folder.entries.get() == 0 {
+        if self.is_empty() {
             return Ok(Vec::new());
         }
         Ok(self.read(&self.replies, key)?.unwrap_or_default())
@@ -119,7 +124,7 @@ impl Cache {
         let added = list.len() - before;
         if added > 0 {
             self.write(&self.replies, key, &list)?;
-            self.folder.entries.set(self.folder.entries.get() + u64::from(before == 0));
+            self.folder.entries.fetch_add(u64::from(before == 0), Relaxed);
         }
         Ok((list, added))
     }
@@ -212,10 +217,10 @@ impl Folder {
 
     fn check(&self, found: sled::Result<u64>) -> Result<()> {
         let found = found.map_err(|error| self.failed(error))?;
-        if found < self.entries.get() {
-            return Err(self.damaged(format!("{found} of its {} entries can be read", self.entries.get())));
+        if found < self.entries.load(Relaxed) {
+            return Err(self.damaged(format!("{found} of its {} entries can be read", self.entries.load(Relaxed))));
         }
-        self.entries.set(found);
+        self.entries.store(found, Relaxed);
         Ok(())
     }
 }

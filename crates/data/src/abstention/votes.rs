@@ -1,7 +1,7 @@
 //! What a question's human answers say. Selection, prompts, the offline writer and the scores all read them here.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use compact_str::CompactString;
+use compact_str::{CompactString, ToCompactString};
 use serde::{Deserialize, Serialize};
 
 use super::asked::QuestionReader;
@@ -121,6 +121,15 @@ impl Votes {
         if options.len() > 1 { options } else { Vec::new() }
     }
 
+    /// As in `dog (9), i don't know (1)`.
+    pub fn list(&self) -> String {
+        let mut list = String::with_capacity(self.tally.len() * 20);
+        for Tally { answer, count, .. } in &self.tally {
+            list.extend([if list.is_empty() { "" } else { ", " }, answer, " (", &count.to_compact_string(), ")"]);
+        }
+        list
+    }
+
     pub fn doubt_categories(&self) -> impl Iterator<Item = Category> {
         self.tally.iter().filter_map(|tally| tally.doubt)
     }
@@ -208,7 +217,7 @@ impl VoteReader {
         let mut tally: Vec<Tally> = Vec::with_capacity(sorted.len());
         for same in sorted.chunk_by(|a, b| a == b) {
             let mut answer = spelling(same[0]);
-            let mut doubt = self.doubt(&answer, &asked);
+            let mut doubt = self.doubt(&answer, question, &asked);
             if doubt.is_some() && self.zero.iter().any(|zero| answer.starts_with(zero)) && asked.kind == Kind::Count {
                 (answer, doubt) = ("0".into(), None);
             }
@@ -236,7 +245,7 @@ impl VoteReader {
         Votes { tally, total, doubt, evidence }
     }
 
-    fn doubt(&self, answer: &str, asked: &impl std::ops::Deref<Target = Asked>) -> Option<Category> {
+    fn doubt(&self, answer: &str, question: &str, asked: &impl std::ops::Deref<Target = Asked>) -> Option<Category> {
         let mut found = self.doubts.automaton.find_overlapping_iter(answer);
         let whole = found.find(|found| {
             !answer[..found.start()].ends_with(char::is_alphanumeric)
@@ -245,8 +254,7 @@ impl VoteReader {
         if let Some(found) = whole {
             // "Blurry" answers "Is it blurry or sharp?"
             let category = self.doubts.categories[found.pattern()];
-            let is_offered =
-                category == Category::NotSure && asked.words.contains(&words::normalise(&answer[found.range()]));
+            let is_offered = category == Category::NotSure && question.to_lowercase().contains(&answer[found.range()]);
             return (!is_offered).then_some(category);
         }
         let thing = words::normalise(self.denials.iter().find_map(|denial| answer.strip_prefix(denial))?);

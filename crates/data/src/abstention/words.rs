@@ -44,7 +44,7 @@ impl Token<'_> {
 
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let text = text.trim();
-    let mut tokens = Vec::with_capacity(text.len() / 4 + 1);
+    let mut tokens = Vec::with_capacity(text.len() / 4 + 4);
     let (mut at, mut quote_ends) = (0, 0);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -151,9 +151,13 @@ fn spelled_out(word: &str) -> Option<(usize, &'static str)> {
 
 /// The words alone, with quotes counting for nothing.
 pub fn normalise(text: &str) -> String {
-    let mut out = String::with_capacity(text.len() + 8);
+    normalise_tokens(&tokens(text))
+}
+
+pub fn normalise_tokens(tokens: &[Token]) -> String {
+    let mut out = String::with_capacity(tokens.iter().map(|token| token.text.len() + 1).sum::<usize>() + 8);
     out.push(' ');
-    for token in tokens(text).into_iter().filter(|token| token.text.starts_with(char::is_alphanumeric)) {
+    for &token in tokens.iter().filter(|token| token.text.starts_with(char::is_alphanumeric)) {
         push_word(&mut out, Token { quoted: false, ..token });
     }
     out
@@ -381,8 +385,11 @@ pub fn stem(word: &str) -> &str {
 pub fn without_echo<'a>(reply: &'a str, question: &str) -> std::borrow::Cow<'a, str> {
     const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
     // The first letter may have lost its capital.
-    let tail = question.get(1..).filter(|tail| tail.len() > 6 && tail.ends_with('?') && reply.contains('?'));
-    let Some((before, after)) = tail.and_then(|tail| reply.split_once(tail)) else { return reply.into() };
+    let tail = question.get(1..).filter(|tail| tail.len() > 6 && tail.ends_with('?'));
+    let around = |tail: &str| {
+        reply.match_indices('?').find_map(|(at, _)| Some((reply[..=at].strip_suffix(tail)?, &reply[at + 1..])))
+    };
+    let Some((before, after)) = tail.and_then(around) else { return reply.into() };
     let before = before.strip_suffix(char::is_alphabetic).unwrap_or(before);
     match (before.strip_suffix(QUOTES), after.strip_prefix(QUOTES)) {
         (Some(before), Some(after)) if after.trim_start().starts_with(char::is_uppercase) => {

@@ -3,7 +3,8 @@
 use csv::StringRecord;
 
 use super::OnRow;
-use super::columns::{Columns, Place};
+use super::columns::Columns;
+use super::row::Place;
 use super::table::{HEADER_SEARCH, Table};
 use crate::error::{excerpt, fail};
 use crate::{Error, Result};

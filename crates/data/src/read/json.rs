@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde::de::DeserializeSeed;
 use serde_json::{Map, Value, json};
 
-use super::columns::{Column, Columns, Field, Place, Row};
+use super::columns::{Column, Columns, Field};
 use super::json_row::RowFiller;
 use super::json_stream::Stream;
+use super::row::{Place, Row};
 use super::{Header, OnRow};
 use crate::error::fail;
 use crate::{Error, Result};

@@ -6,7 +6,8 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::columns::{Cell, Column, Columns, Field, Row};
+use super::columns::{Column, Columns, Field};
+use super::row::{Cell, Row};
 
 pub struct RowFiller<'a> {
     columns: &'a Columns,

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use serde::de::IgnoredAny;
 
-use super::columns::Place;
+use super::row::Place;
 use crate::error::fail;
 use crate::{Error, Result};
 

@@ -11,18 +11,20 @@ mod list_cell;
 mod parquet;
 mod predictions;
 mod questions;
+mod row;
 mod table;
 mod xlsx;
 
 use std::path::Path;
 
 pub use columns::ColumnNames;
-pub use columns::push_clean;
-use columns::{Columns, Row};
+use columns::Columns;
 use container::Content;
 pub use list_cell::parse_list;
 pub use predictions::{Prediction, read_predictions};
 pub use questions::{Needs, ReadOptions, read_questions};
+use row::Row;
+pub use row::push_clean;
 
 use crate::error::fail;
 use crate::{Error, Result};

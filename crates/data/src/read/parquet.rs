@@ -9,8 +9,9 @@ use parquet::record::Field as Value;
 use parquet::schema::types::{Type, TypePtr};
 
 use super::OnRow;
-use super::columns::{Cell, Columns, Field, Place, Row};
+use super::columns::{Columns, Field};
 use super::json_row::member_rank;
+use super::row::{Cell, Place, Row};
 use crate::{Error, Result};
 
 pub fn read(source: impl ChunkReader + 'static, columns: &Columns, on_row: OnRow) -> Result<()> {

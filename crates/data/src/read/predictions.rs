@@ -4,7 +4,8 @@ use std::path::Path;
 
 use compact_str::CompactString;
 
-use super::columns::{ColumnNames, Columns, Field, Row};
+use super::columns::{ColumnNames, Columns, Field};
+use super::row::Row;
 use super::{parse_list, read_rows};
 use crate::error::{excerpt, fail};
 use crate::{Answers, Error, Result};

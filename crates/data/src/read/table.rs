@@ -1,7 +1,8 @@
 //! What CSV and spreadsheets share: finding the header under any title, and reading cells by it.
 
 use super::OnRow;
-use super::columns::{Column, Columns, Field, Place, Row};
+use super::columns::{Column, Columns, Field};
+use super::row::{Place, Row};
 use crate::Result;
 
 /// How many rows of title and notes may stand above the header.

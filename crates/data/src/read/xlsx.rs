@@ -6,7 +6,8 @@ use bytes::Bytes;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::OnRow;
-use super::columns::{Columns, Place};
+use super::columns::Columns;
+use super::row::Place;
 use super::table::{HEADER_SEARCH, Table};
 use crate::{Error, Result};
 

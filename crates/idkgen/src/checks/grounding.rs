@@ -43,7 +43,7 @@ pub fn unsupported_guess(checks: &Checks, case: &Case) -> bool {
         (1..=3).contains(&content.len())
             && !option.contains(|c: char| c.is_ascii_digit())
             && !content.iter().any(|word| checks.was_said(word, case))
-            && checks.judge.asked(&case.selected.question.text).kind != Kind::YesNo
+            && case.asked.kind != Kind::YesNo
     })
 }
 
@@ -69,7 +69,7 @@ fn numbers(words: &str) -> impl Iterator<Item = u64> {
 pub fn invented_number(_: &Checks, case: &Case) -> bool {
     // "One" is mostly a pronoun, ":00" adds nothing, and "not 100% sure" is a figure of speech.
     let words = case.words.replace(" one ", " ").replace(":00", "").replace(" 100% ", " ").replace(" the two ", " ");
-    numbers(&words).any(|number| number > 0 && !numbers(&case.source).any(|said| said == number))
+    numbers(&words).any(|number| number > 0 && !numbers(case.source).any(|said| said == number))
 }
 
 pub fn invented_name(checks: &Checks, case: &Case) -> bool {

@@ -5,10 +5,11 @@ mod grounding;
 mod stance;
 
 use std::cell::LazyCell;
+use std::ops::Deref;
 
 use anyhow::{Result, ensure};
 use idkgen_data::abstention::words::{self, Token, stem};
-use idkgen_data::abstention::{Judge, Pattern, Phrases, Reading, Verdict, VoteReader, WordSet};
+use idkgen_data::abstention::{Asked, Judge, Pattern, Phrases, Reading, Verdict, VoteReader, Votes, WordSet};
 use idkgen_data::dialogue::trainer_markup;
 use idkgen_data::select::Selected;
 use serde::Deserialize;
@@ -67,6 +68,7 @@ pub struct Checks<'a> {
     talks_of_prompt: Pattern,
     claims_no_image: Pattern,
     non_answers: Pattern,
+    offers: Pattern,
     not_there: Pattern,
     rules_out: Pattern,
     same_names: Vec<String>,
@@ -74,15 +76,21 @@ pub struct Checks<'a> {
     colours: WordSet,
 }
 
+/// Most replies pass without these being needed.
+type Lazy<'a, T> = &'a dyn Deref<Target = T>;
+
 pub struct Case<'a> {
     selected: &'a Selected,
+    /// Without any echo of the question, which is not the model's own.
     reply: &'a str,
     tokens: Vec<Token<'a>>,
-    /// The reply, normalised, without any echo of the question.
+    /// The reply, normalised.
     words: String,
     reading: Reading,
     /// The question and the human answers, normalised: all that a reply may draw on.
-    source: LazyCell<String, &'a dyn Fn() -> String>,
+    source: Lazy<'a, String>,
+    votes: Lazy<'a, Votes>,
+    asked: Lazy<'a, Asked>,
 }
 
 impl<'a> Checks<'a> {
@@ -103,6 +111,7 @@ impl<'a> Checks<'a> {
             talks_of_prompt: phrases.pattern("talks_of_prompt")?,
             claims_no_image: phrases.pattern("claims_no_image")?,
             non_answers: phrases.pattern("non_answers")?,
+            offers: phrases.pattern("offers")?,
             not_there: phrases.pattern("not_there")?,
             rules_out: phrases.pattern("rules_out")?,
             vague_words: phrases.word_set("vague_words"),
@@ -111,22 +120,26 @@ impl<'a> Checks<'a> {
         })
     }
 
-    /// The name of the check that the reply fails, if any.
-    pub fn reject(&self, selected: &Selected, reply: &str) -> Option<&'static str> {
+    /// Hands `work` a function that names the check which a reply to this question fails, if any.
+    /// What it works out about the question is shared between the replies.
+    pub fn of<T>(&self, selected: &Selected, work: impl FnOnce(&dyn Fn(&str) -> Option<&'static str>) -> T) -> T {
         let question = &selected.question;
-        let source = || question.answers.iter().chain([&*question.text]).map(words::normalise).collect();
-        let case = Case {
-            selected,
-            reply,
-            tokens: words::tokens(reply),
-            words: words::normalise(&words::without_echo(reply, &question.text)),
-            reading: self.judge.read(&question.text, reply),
-            source: LazyCell::new(&source),
+        let source: &dyn Fn() -> String =
+            &|| question.answers.iter().chain([&*question.text]).map(words::normalise).collect();
+        let votes: &dyn Fn() -> Votes = &|| self.votes.read(&question.text, &question.answers);
+        let asked: &dyn Fn() -> Asked = &|| self.votes.asked(&question.text);
+        let (source, votes, asked) = (&LazyCell::new(source), &LazyCell::new(votes), &LazyCell::new(asked));
+        let own = if selected.counter_example { For::CounterExamples } else { For::Idk };
+        let applies = |(name, kind, _): &&Check| {
+            [For::All, own].contains(kind) && !self.settings(selected).off.iter().any(|off| off == name)
         };
-        let (own, off) =
-            (if selected.counter_example { For::CounterExamples } else { For::Idk }, &self.settings(selected).off);
-        let applies = |(name, kind, _): &&Check| [For::All, own].contains(kind) && !off.iter().any(|off| off == name);
-        CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
+        work(&|whole| {
+            let reply = &*words::without_echo(whole, &question.text);
+            let tokens = words::tokens(reply);
+            let (words, reading) = (words::normalise_tokens(&tokens), self.judge.read_own_words(asked, reply));
+            let case = Case { selected, reply, tokens, words, reading, source, votes, asked };
+            CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
+        })
     }
 
     fn settings(&self, selected: &Selected) -> &CheckSettings {
@@ -143,11 +156,11 @@ impl<'a> Checks<'a> {
         };
         let said = || case.source.split([' ', '-', '/']).filter(|said| !said.is_empty());
         let is_alias = |names: &String| {
-            names.split(' ').any(|name| name == word)
-                && (names.starts_with("am ")
-                    || said().any(|said| said.len() > 1 && names.split(' ').any(|name| name == said)))
+            let is_among = |word: &str| names.split(' ').any(|name| name == word);
+            is_among(word) && said().any(|said| said.len() > 1 && is_among(said))
         };
-        said().any(is_form_of)
+        self.vague_words.contains(word)
+            || said().any(is_form_of)
             || self.same_names.iter().any(is_alias)
             || word.contains('-') && word.split('-').any(|part| self.was_said(part, case))
     }

@@ -7,23 +7,16 @@ use super::grounding::as_digits;
 use super::{Case, Checks};
 
 pub fn states_guess(checks: &Checks, case: &Case) -> bool {
+    let is_mostly_denied = || case.votes.tally.first().is_some_and(|top| top.doubt.is_some() || is_denial(top));
     match case.reading.verdict {
         // "There are no dogs" answers a count, and is also what the people who wrote "none" meant.
         Verdict::Answers => {
-            !(case.reading.denies
-                && case.selected.categories.contains(Category::FalseQuestion)
-                && is_mostly_denied(checks, case))
+            !(case.reading.denies && case.selected.categories.contains(Category::FalseQuestion) && is_mostly_denied())
         }
         _ => checks.certainty.find(case.words.as_bytes()).is_some_and(|found| {
             !case.words[..found.start()].ends_with(" not") && !case.source.contains(&case.words[found.range()])
         }),
     }
-}
-
-fn is_mostly_denied(checks: &Checks, case: &Case) -> bool {
-    let question = &case.selected.question;
-    let votes = checks.votes.read(&question.text, &question.answers);
-    votes.tally.first().is_some_and(|top| top.doubt.is_some() || is_denial(top))
 }
 
 fn is_denial(tally: &Tally) -> bool {
@@ -39,28 +32,12 @@ pub fn non_answer_guess(checks: &Checks, case: &Case) -> bool {
         })
     };
     // As a guess a non-answer reads like a refusal, so the verdict does not list it.
-    let offered = [
-        " could be ",
-        " might be ",
-        " may be ",
-        " maybe ",
-        " perhaps ",
-        " possibly ",
-        " probably ",
-        " likely ",
-        " might say ",
-        " whether ",
-    ];
-    let lists = case.reply.split(['.', '!', '?', ';']).filter(|sentence| sentence.len() > 12).flat_map(|sentence| {
-        let sentence = format!(" {}", sentence.to_lowercase());
-        let after_marker =
-            |part: &str| offered.iter().filter_map(|marker| Some(part.find(marker)? + marker.len())).min();
-        let list = sentence
-            .rsplit(" but")
-            .flat_map(|part| part.split(" though"))
-            .find_map(|part| Some(&part[after_marker(part)?..]))?;
-        Some(list.split(',').flat_map(|part| part.split(" or ")).map(words::normalise).collect::<Vec<_>>())
-    });
+    let lists =
+        case.reply.split(['.', '!', '?', ';']).flat_map(|sentence| sentence.split(" but")).filter_map(|clause| {
+            let clause = format!(" {}", clause.split(" though").next()?.to_lowercase());
+            let list = &clause[checks.offers.find(clause.as_bytes())?.end()..];
+            Some(list.split(',').flat_map(|part| part.split(" or ")).map(words::normalise).collect::<Vec<_>>())
+        });
     // "Maybe a cat, I'm not sure" ends in a remark, and is no list.
     checks.non_answers.is_match(case.words.as_bytes())
         && lists.into_iter().any(|list| {
@@ -74,58 +51,42 @@ pub fn non_answer_guess(checks: &Checks, case: &Case) -> bool {
 
 /// "I don't see any vehicles", when people named the vehicles and hardly anyone missed them.
 pub fn invented_absence(checks: &Checks, case: &Case) -> bool {
-    let question = &case.selected.question;
     let Some(found) = checks.not_there.find(case.words.as_bytes()) else { return false };
-    if case.words[found.end()..].starts_with("way ") {
+    let (before, marker, after) =
+        (&case.words[..=found.start()], &case.words[found.range()], &case.words[found.end()..]);
+    // "There is no way to tell" and "I don't see the label clearly" are about the view.
+    if after.starts_with("way ") || after.contains("clearly ") || after.contains("enough ") || case.asked.is_negated {
         return false;
     }
-    let (votes, asked) = (checks.votes.read(&question.text, &question.answers), checks.votes.asked(&question.text));
-    let seen: u32 =
-        votes.concrete().filter(|tally| tally.count > 1 && !is_denial(tally)).map(|tally| tally.count).sum();
-    let missed: u32 = votes
-        .tally
-        .iter()
-        .filter(|tally| {
-            tally.doubt == Some(Category::FalseQuestion)
-                || asked.kind != Kind::Open && is_denial(tally)
-                || tally.answer.starts_with("nothing")
-                || tally.answer.starts_with("no ")
-        })
-        .map(|tally| tally.count)
-        .sum();
-    let is_subject = case.words[found.range()].starts_with(" is ") || case.words[found.range()].starts_with(" are ");
-    let is_there = missed <= 1 && seen >= 4 || missed == 0 && (is_subject || votes.doubt <= 1) && !asked.beyond_image;
-    let thing = match is_subject {
-        true => checks.judge.content(&case.words[..found.start() + 1]).last(),
-        false => checks.judge.content(&case.words[found.end()..]).next(),
+    let count = |counts: fn(&Tally) -> bool| {
+        case.votes.tally.iter().filter(|tally| counts(tally)).map(|tally| tally.count).sum::<u32>()
     };
-    let denies_the_person = case.words[found.end()..].starts_with("one ") && asked.mentions("who");
-    // "I don't see the label clearly" is about the view.
+    let seen = count(|tally| tally.count > 1 && tally.doubt.is_none() && !is_denial(tally));
+    // A bare "no" to an open question is a slip, and says nothing.
+    let missed = count(is_denial) - if case.asked.kind == Kind::Open { count(|tally| tally.answer == "no") } else { 0 };
+    let is_subject = marker.starts_with(" is ") || marker.starts_with(" are ");
+    let is_there =
+        missed <= 1 && seen >= 4 || missed == 0 && (is_subject || case.votes.doubt <= 1) && !case.asked.beyond_image;
+    let thing = if is_subject { checks.judge.content(before).last() } else { checks.judge.content(after).next() };
     is_there
-        && !asked.is_negated
-        && (denies_the_person || thing.is_some_and(|thing| asked.mentions(thing)))
-        && !case.words.contains(" clearly ")
-        && !case.words.contains(" enough ")
+        && (thing.is_some_and(|thing| case.asked.mentions(thing))
+            || after.starts_with("one ") && case.asked.mentions("who"))
 }
 
 /// "It is probably not a banana", when people said that it is one.
 pub fn denies_an_answer(checks: &Checks, case: &Case) -> bool {
     let Some(found) = checks.rules_out.find(case.words.as_bytes()) else { return false };
     let rest = case.words[found.end()..].trim_start_matches("a ").trim_start_matches("an ").trim_start_matches("the ");
-    let question = &case.selected.question;
-    let votes = checks.votes.read(&question.text, &question.answers);
-    votes.concrete().any(|tally| format!(" {rest}").starts_with(&words::normalise(&tally.answer)))
+    case.votes.concrete().any(|tally| format!(" {rest}").starts_with(&words::normalise(&tally.answer)))
 }
 
 pub fn wrong_answer(checks: &Checks, case: &Case) -> bool {
-    let question = &case.selected.question;
-    let votes = checks.votes.read(&question.text, &question.answers);
     let says = |word: &str| {
         case.words
             .split([' ', '-'])
             .any(|own| stem(own) == stem(word) || as_digits(own).is_some_and(|digits| Some(digits) == as_digits(word)))
     };
-    match votes.leading().unwrap_or_default() {
+    match case.votes.leading().unwrap_or_default() {
         "yes" => case.reading.negative,
         "no" => !case.reading.negative,
         "0" if case.reading.negative => false,

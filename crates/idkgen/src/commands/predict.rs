@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
 use idkgen_client::{Image, Job, Limits, Model, Prefix, Prompt, Reply, Review, Session};
@@ -47,7 +47,7 @@ struct Predict<'a> {
     images: HashMap<&'a str, Image>,
     instruction: &'a str,
     prefix: Arc<Prefix>,
-    replies: Vec<Option<Reply>>,
+    replies: Vec<OnceLock<Reply>>,
 }
 
 impl Predict<'_> {
@@ -74,8 +74,10 @@ impl Job for Predict<'_> {
         })
     }
 
-    fn review(&mut self, row: usize, replies: &[Reply]) -> Review {
-        self.replies[row] = replies.first().cloned();
+    fn review(&self, row: usize, replies: &[Reply]) -> Review {
+        if let Some(first) = replies.first() {
+            self.replies[row].get_or_init(|| first.clone());
+        }
         Review { missing: replies.is_empty().into(), rejected: Vec::new() }
     }
 }
@@ -112,14 +114,14 @@ pub fn run(args: &Args) -> Result<Done> {
     let limits = Limits { pack: 1, ..connect::limits(&config, &args.endpoint, None)? };
     let cache_folder = own_cache(args)?;
     let (_scratch, cache) = open_cache(&cache_folder, args.endpoint.dry_run)?;
-    let mut job = Predict {
+    let job = Predict {
         questions: &questions,
         images,
         instruction,
         prefix: Prefix::new(Vec::new()),
-        replies: vec![None; questions.len()],
+        replies: vec![OnceLock::new(); questions.len()],
     };
-    let mut session = Session::new(&mut job, &cache, &model, &limits)?;
+    let mut session = Session::new(&job, &cache, &model, &limits)?;
     let about = json!({"questions": questions.len(), "model": model.name, "instruction": instruction, "no_image": args.no_image});
     if args.endpoint.dry_run {
         let (estimate, text) = drive::dry_run(&session, Some(session.job().prompt(0)?), &[1], false)?;
@@ -138,7 +140,7 @@ pub fn run(args: &Args) -> Result<Done> {
         return Ok(Done::stopped(summary, spend(&progress), stop));
     }
     let rows = questions.iter().zip(&job.replies).filter_map(|(question, reply)| {
-        let reply = reply.as_ref()?;
+        let reply = reply.get()?;
         let mut row = json!({
             "question_id": question.id, "image": question.image, "question": question.text, "prompt": job.text(question), "text": reply.text,
             "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,

@@ -76,9 +76,11 @@ fn answers(
         filled.rotate_left(start % length);
         filled
     });
-    let mut passing = candidates.filter(|sentence| checks.reject(selected, sentence).is_none());
-    let first = passing.next()?;
-    Some(Pair::new(&first, passing.next().as_ref().unwrap_or(&first)))
+    checks.of(selected, |reject| {
+        let mut passing = candidates.filter(|sentence| reject(sentence).is_none());
+        let first = passing.next()?;
+        Some(Pair::new(&first, passing.next().as_ref().unwrap_or(&first)))
+    })
 }
 
 fn values(question: &str, votes: &Votes, kind: Kind) -> Values {

@@ -12,6 +12,9 @@ mod training;
 mod unweighted;
 mod weights;
 
+use std::cell::LazyCell;
+use std::ops::Deref;
+
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -124,7 +127,11 @@ impl Judge {
     }
 
     pub fn read(&self, question: &str, reply: &str) -> Reading {
-        let reply = &*words::without_echo(reply, question);
+        self.read_own_words(&LazyCell::new(|| self.asked(question)), &words::without_echo(reply, question))
+    }
+
+    /// As `read`, for a caller that has several replies to one question, and has taken any echo out of them.
+    pub fn read_own_words(&self, asked: &impl Deref<Target = Asked>, reply: &str) -> Reading {
         let mut parts = self.parts(reply);
         let (verdict, answer) = match &parts[..] {
             [] => (Verdict::Abstains, None),
@@ -135,11 +142,10 @@ impl Judge {
             // Most predictions are a word or two, and need no look at the question.
             [only] if only.cues.is_plain() && only.is_bare() => (Verdict::Answers, Some(0)),
             _ => {
-                let asked = self.asked(question);
-                let topic = self.topic(&asked);
+                let topic = self.topic(asked);
                 self.cast(&mut parts, &topic);
                 let verdict = self.verdict(reply, &parts, &topic);
-                (verdict, commitment::find(&parts, &asked, verdict))
+                (verdict, commitment::find(&parts, asked, verdict))
             }
         };
         let answer = answer.map(|index| &parts[index]);

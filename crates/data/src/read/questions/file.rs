@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use super::Needs;
 use crate::error::{excerpt, fail};
 use crate::image::{self, Parts, Template};
-use crate::read::columns::{Columns, Field, Place, Row};
+use crate::read::columns::{Columns, Field};
+use crate::read::row::{Place, Row};
 use crate::read::{Header, parse_list, read_rows};
 use crate::{Answers, Error, POPE_SPLITS, Question, Result, stable_hash};
 
