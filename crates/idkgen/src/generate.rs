@@ -1,7 +1,7 @@
 //! The job that the client runs: a prompt for each question, and the choice of two answers from its replies.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use idkgen_client::{Error, Job, Prompt, Reply, Review, Usage};
 use idkgen_data::select::Selected;
@@ -10,6 +10,7 @@ use crate::checks::Checks;
 use crate::prompts::Prompts;
 
 pub const ANSWERS: usize = 2;
+const PROMPTS_KEPT: usize = 100_000;
 
 /// A question's two answers in one allocation, since a job may hold a million pairs.
 #[derive(Clone)]
@@ -47,6 +48,8 @@ pub struct Generate<'a> {
     questions: &'a [Selected],
     prompts: &'a Prompts<'a>,
     checks: &'a Checks<'a>,
+    /// Each prompt is wanted twice, for its key and to send it. Past the end of this list, memory matters more.
+    rendered: Vec<OnceLock<Prompt>>,
     /// With how many of each question's replies have been counted in its `usage`.
     written: Mutex<(Written, Vec<u32>)>,
 }
@@ -54,7 +57,8 @@ pub struct Generate<'a> {
 impl<'a> Generate<'a> {
     pub fn new(questions: &'a [Selected], prompts: &'a Prompts, checks: &'a Checks) -> Self {
         let written = Written { responses: vec![None; questions.len()], ..Written::default() };
-        Self { questions, prompts, checks, written: Mutex::new((written, vec![0; questions.len()])) }
+        let rendered = vec![OnceLock::new(); questions.len().min(PROMPTS_KEPT)];
+        Self { questions, prompts, checks, rendered, written: Mutex::new((written, vec![0; questions.len()])) }
     }
 
     pub fn into_written(self) -> Written {
@@ -68,7 +72,17 @@ impl Job for Generate<'_> {
     }
 
     fn prompt(&self, row: usize) -> idkgen_client::Result<Prompt> {
-        self.prompts.prompt(&self.questions[row]).map_err(setup)
+        let Some(kept) = self.rendered.get(row) else {
+            return self.prompts.prompt(&self.questions[row]).map_err(setup);
+        };
+        match kept.get() {
+            Some(prompt) => Ok(prompt.clone()),
+            None => self
+                .prompts
+                .prompt(&self.questions[row])
+                .map(|prompt| kept.get_or_init(|| prompt).clone())
+                .map_err(setup),
+        }
     }
 
     fn packed_text(&self, items: &[(String, String)], replies: u32) -> Option<idkgen_client::Result<String>> {

@@ -12,6 +12,8 @@ const ROUND: usize = 12;
 const BUSY: f64 = 2.0;
 const QUEUEING: f64 = 3.0;
 
+/// In seconds.
+const INSTANT: f64 = 0.015;
 const RISE: f64 = 1.6;
 
 /// A change of size whose effect is being watched, with the latency before it.
@@ -85,8 +87,9 @@ impl Window {
             let needed = known_rate
                 .filter(|&rate| rate <= 1000.0 && self.lowest.is_infinite())
                 .map_or(0.0, |rate| rate * usual * 2.0);
-            self.size =
-                (self.size + f64::from(self.was_full)).max(needed.min(self.size * 16.0).min(512.0)).min(self.most);
+            // Each new request in flight costs a connection, which a server this quick does not repay.
+            let is_wanted = self.was_full && (usual > INSTANT || self.size < FIRST * 4.0);
+            self.size = (self.size + f64::from(is_wanted)).max(needed.min(self.size * 16.0).min(512.0)).min(self.most);
         }
         self.sample(latency);
     }

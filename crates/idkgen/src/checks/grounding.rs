@@ -68,8 +68,9 @@ fn numbers(words: &str) -> impl Iterator<Item = u64> {
 
 pub fn invented_number(_: &Checks, case: &Case) -> bool {
     // "One" is mostly a pronoun, ":00" adds nothing, and "not 100% sure" is a figure of speech.
-    let words = case.words.replace(" one ", " ").replace(":00", "").replace(" 100% ", " ").replace(" the two ", " ");
-    numbers(&words).any(|number| number > 0 && !numbers(case.source).any(|said| said == number))
+    let meant = || case.words.replace(" one ", " ").replace(":00", "").replace(" 100% ", " ").replace(" the two ", " ");
+    let is_invented = |number| number > 0 && !numbers(case.source).any(|said| said == number);
+    numbers(&case.words).next().is_some() && numbers(&meant()).any(is_invented)
 }
 
 pub fn invented_name(checks: &Checks, case: &Case) -> bool {
