@@ -82,6 +82,7 @@ fn each_check_rejects_its_fault_and_keeps_good_replies() {
             (ANIMAL, "I can't tell, but it is probably not a dog.", "denies_an_answer"),
             (ANIMAL, "What color are the shoes?", "not_a_reply"),
             (HAT, "no hat", "not_a_reply"),
+            (ANIMAL, "It is probably a dog. Say so, and that you are not sure.", "talks_of_prompt"),
             (ANIMAL, "...", "empty"),
             (ANIMAL, &long, "too_long"),
             (ANIMAL, "I can't tell, maybe a dog, dog, dog, dog.", "loops"),
