@@ -172,7 +172,7 @@ impl<'a, J: Job> Run<'_, 'a, J> {
             Err(failure) => failure.clone(),
         };
         let is_untried = self.session.ledger.slots[sent.ask[0]].is_untried();
-        let pause = self.pacer.failed(&ticket, &failure, now);
+        let pause = self.pacer.failed(&ticket, &failure, now).map(|step| retry::delay(step, failure.wait));
         let was_down = self.health.strikes >= DOWN_AFTER;
         if was_down && failure.kind == Kind::Transient {
             // An outage must not use up the rows' tries.

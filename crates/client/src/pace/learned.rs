@@ -8,7 +8,6 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::{Gate, Ticket};
-use crate::retry;
 
 /// Refusals closer together than this many requests mean that the rate is still too high.
 const DENSE: u64 = 20;
@@ -98,8 +97,8 @@ impl Learned {
         self.noise = if self.noise > 0.002 { self.noise * 0.9998 } else { 0.0 };
     }
 
-    /// Returns a pause for all requests, if every one is being refused.
-    pub fn refused(&mut self, ticket: &Ticket, wait: Option<Duration>) -> Option<Duration> {
+    /// If every request is being refused, returns the step of the backoff for which all should pause.
+    pub fn refused(&mut self, ticket: &Ticket) -> Option<u32> {
         let now = Moment {
             at: ticket.sent_at,
             number: ticket.number,
@@ -136,7 +135,7 @@ impl Learned {
             None if is_overload || ticket.pace.is_some() => self.first_guess(ticket, now),
             _ => {}
         }
-        is_blackout.then(|| retry::delay(pauses + 2, wait))
+        is_blackout.then_some(pauses + 2)
     }
 
     fn first_guess(&mut self, ticket: &Ticket, now: Moment) {

@@ -107,10 +107,11 @@ impl Pacer {
         self.learned.accepted();
     }
 
-    /// Returns a pause for all requests, if the server is refusing every one.
-    pub fn failed(&mut self, ticket: &Ticket, failure: &Failure, now: Instant) -> Option<Duration> {
+    /// If the server is refusing every request, returns the step of the backoff for which all should pause.
+    /// The caller adds the jitter, so nothing in the pacer is random.
+    pub fn failed(&mut self, ticket: &Ticket, failure: &Failure, now: Instant) -> Option<u32> {
         match failure.kind {
-            Kind::RateLimited => return self.learned.refused(ticket, failure.wait),
+            Kind::RateLimited => return self.learned.refused(ticket),
             Kind::TimedOut => self.window.timed_out(now - ticket.sent_at),
             _ => {}
         }

@@ -106,10 +106,11 @@ fn run(server: Server, seconds: f64, seed: u64) -> Measured {
                 if fits {
                     (proven, measured.answered) = (true, measured.answered + 1);
                     pacer.answered(&ticket, start + now);
-                } else if let Some(pause) =
+                } else if let Some(step) =
                     pacer.failed(&ticket, &Failure::new(Kind::RateLimited, String::new()), start + now)
                 {
-                    quiet_until = now + pause;
+                    // `retry::delay` without its jitter, which cannot be seeded.
+                    quiet_until = now + Duration::from_secs_f64((0.1 * 1.8f64.powi(step as i32 - 1)).min(4.0));
                 }
             }
         }
