@@ -80,7 +80,7 @@ pub fn select(
             None => {}
         }
     }
-    let order = |index: usize| stable_hash("sample", &questions[index].id);
+    let order = |index: usize| sample_order(&questions[index]);
     if options.limit.is_some() || options.answerable > 0.0 {
         chosen.sort_by_cached_key(|&(index, ..)| order(index));
     }
@@ -98,6 +98,11 @@ pub fn select(
         counter_example,
     };
     (chosen.into_iter().map(take).collect(), funnel)
+}
+
+/// `--limit` keeps the questions that come first by this, so a larger limit includes a smaller one.
+pub fn sample_order(question: &Question) -> u64 {
+    stable_hash("sample", &question.id)
 }
 
 /// A question's index, its categories, and whether it is a counter-example.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use idkgen_client::{Message, Prefix, Prompt};
 use idkgen_data::Answers;
-use idkgen_data::abstention::{PhraseLists, VoteReader};
+use idkgen_data::abstention::{PhraseLists, Phrases, VoteReader};
 use minijinja::value::Value;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use serde::Deserialize;
@@ -29,6 +29,11 @@ pub struct SetSettings {
     pub phrases: PhraseLists,
     /// A built-in set whose counter-example prompts this one uses.
     answerable_from: Option<String>,
+}
+
+/// The config's phrases with its prompt set's over them, so that `select` and `eval` read votes as `run` does.
+pub fn phrases_in_force(config: &Config) -> Result<Phrases> {
+    Ok(config.phrases()?.with(&Source::find(None, config)?.settings()?.phrases)?)
 }
 
 /// Where a set's files are.

@@ -37,7 +37,7 @@ pub struct Session<'a, J> {
     pub(crate) probing: bool,
     honours_n: bool,
     saw_short_prompt: bool,
-    /// Rows skipped and packs wasted since the last usable one.
+    /// Rows skipped since the last usable reply.
     skipped: u32,
     cut_off: u32,
     empty_packs: u32,

@@ -53,8 +53,6 @@ impl<J: Job> Session<'_, J> {
         };
         if let Some(usage) = counted {
             self.ledger.progress.usage += usage;
-        }
-        if let Some(usage) = counted.filter(|_| sent.size.rough_prompt > 0.0) {
             self.meter.learn(sent.size, usage);
             let looks_cut = usage.prompt_tokens as f64 * 2.0 < sent.size.rough_prompt
                 && sent.size.rough_prompt > 400.0

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::config::Config;
 use crate::flags::ConfigFlags;
 use crate::pages;
-use crate::prompts::Source;
+use crate::prompts;
 use crate::scoreboard::{Entry, Scoreboard};
 use crate::summary::{Done, refuse_overwriting};
 
@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Done> {
         refuse_overwriting(output, args.predictions.iter().chain(&args.gold))?;
     }
     let config = Config::load(&args.config)?;
-    let phrases = config.phrases()?.with(&Source::find(None, &config)?.settings()?.phrases)?;
+    let phrases = prompts::phrases_in_force(&config)?;
     let options = config.read_options(None)?;
     let (questions, rest) = std::thread::scope(|scope| {
         let gold = scope.spawn(|| read::read_questions(&args.gold, Needs::Scoring, &options));

@@ -173,7 +173,7 @@ fn read_questions(args: &Args, config: &Config) -> Result<Vec<Question>> {
     let template = args.input.image_template.as_deref().or(args.no_image.then_some("{id}"));
     let mut questions = read::read_questions(&args.input.inputs, Needs::Predicting, &config.read_options(template)?)?;
     if let Some(limit) = args.input.limit {
-        questions.sort_by_cached_key(|question| idkgen_data::stable_hash("sample", &question.id));
+        questions.sort_by_cached_key(idkgen_data::select::sample_order);
         questions.truncate(limit);
     }
     Ok(questions)

@@ -7,7 +7,7 @@ use idkgen_data::select::Row;
 use crate::config::Config;
 use crate::flags::{InputFlags, SelectFlags};
 use crate::plan::{self, Plan};
-use crate::prompts::Source;
+use crate::prompts;
 use crate::summary::{Done, refuse_overwriting};
 
 /// Pick the questions that people could not answer, and write them with the reasons
@@ -28,8 +28,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Done> {
     refuse_overwriting(&args.output, &args.input.inputs)?;
     let config = Config::load(&args.input.config)?;
-    // The prompt set may bring doubt phrases, and `run` must select the same.
-    let phrases = config.phrases()?.with(&Source::find(None, &config)?.settings()?.phrases)?;
+    let phrases = prompts::phrases_in_force(&config)?;
     let plan = Plan::new(&args.input, &args.selection, &config, &phrases)?;
     atomic::write(&args.output, |out| {
         atomic::json_lines(out, plan.selected.iter().map(|selected| Row::new(selected, &plan.votes, Vec::new())))
