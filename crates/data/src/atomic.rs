@@ -1,14 +1,23 @@
 //! Files that appear whole or not at all.
 
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
-pub type Out<'a> = BufWriter<&'a std::fs::File>;
+const PREFIX: &str = ".partial-";
+const RANDOM_LETTERS: usize = 6;
+
+/// Every file that this process has staged. Holding the lock keeps other threads from staging or committing.
+static STAGED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+pub type Out<'a> = BufWriter<&'a File>;
 
 /// Written in full beside its target. Staging several before committing any keeps a set consistent on a full disk.
 pub struct Staged {
@@ -22,11 +31,7 @@ impl Staged {
             if target.exists() && !target.is_file() {
                 return Err(io::Error::other("it is not a plain file; name a file"));
             }
-            let mut builder = tempfile::Builder::new();
-            // The default of 0600 would hide the data from the user's team; the umask still applies.
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let file = builder.prefix(".partial-").tempfile_in(create_parent(target)?)?;
+            let file = create_in(create_parent(target)?)?;
             let mut out = BufWriter::with_capacity(1 << 18, file.as_file());
             content(&mut out)?;
             out.into_inner()?;
@@ -40,15 +45,58 @@ impl Staged {
     pub fn commit_all(all: impl IntoIterator<Item = Self>) -> Result<()> {
         let all: Vec<_> = all.into_iter().collect();
         // Side by side, the waits for the disk overlap.
-        std::thread::scope(|scope| {
-            let sync =
-                |staged: &Self| staged.file.as_file().sync_all().map_err(|error| cannot_write(&staged.target, error));
-            let threads: Vec<_> = all.iter().map(|staged| scope.spawn(move || sync(staged))).collect();
-            threads.into_iter().try_for_each(crate::joined)
+        all.par_iter().try_for_each(|Self { file, target }| {
+            file.as_file().sync_all().map_err(|error| cannot_write(target, error))
         })?;
+        let _no_exit_halfway = staged();
         all.into_iter().try_for_each(|Self { file, target }| {
             file.persist(&target).map(drop).map_err(|error| cannot_write(&target, error.error))
         })
+    }
+}
+
+/// Ends the process from any thread, leaving no staged file and no set of files half replaced.
+pub fn exit(status: i32) -> ! {
+    let staged = staged();
+    for path in staged.iter() {
+        let _ = fs::remove_file(path);
+    }
+    std::process::exit(status)
+}
+
+fn staged() -> MutexGuard<'static, Vec<PathBuf>> {
+    STAGED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn create_in(folder: &Path) -> io::Result<NamedTempFile> {
+    let mut staged = staged();
+    remove_abandoned(folder, &staged);
+    let mut builder = tempfile::Builder::new();
+    // The default of 0600 would hide the data from the user's team; the umask still applies.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let file = builder.prefix(PREFIX).rand_bytes(RANDOM_LETTERS).tempfile_in(folder)?;
+    // Tells other processes that it is in use. Where there are no locks, they remove nothing.
+    let _ = file.as_file().try_lock();
+    staged.push(file.path().into());
+    Ok(file)
+}
+
+/// Removes what a killed process had staged. An empty file may be one that its writer is about to lock.
+fn remove_abandoned(folder: &Path, own: &[PathBuf]) {
+    let is_staged_name = |name: &str| name.strip_prefix(PREFIX).is_some_and(|rest| rest.len() == RANDOM_LETTERS);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if !name.to_str().is_some_and(is_staged_name) || own.iter().any(|path| path.ends_with(&name)) {
+            continue;
+        }
+        let is_settled = entry.metadata().is_ok_and(|about| {
+            let age = about.modified().ok().and_then(|at| at.elapsed().ok());
+            about.is_file() && (about.len() > 0 || age.is_some_and(|age| age.as_secs() > 0))
+        });
+        if is_settled && File::options().write(true).open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

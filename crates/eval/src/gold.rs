@@ -2,6 +2,7 @@
 
 use idkgen_data::Question;
 use idkgen_data::abstention::{Categories, Evidence, VoteReader};
+use rayon::prelude::*;
 
 pub struct Gold {
     pub questions: Vec<Question>,
@@ -25,7 +26,7 @@ impl Gold {
     pub fn new(mut questions: Vec<Question>, votes: &VoteReader) -> Self {
         let read = questions.len();
         questions.retain(|question| !question.answers.is_empty());
-        let facts = idkgen_data::parallel_map(&questions, |_, question| {
+        let facts = questions.par_iter().map(|question| {
             if question.pope_split.is_some() {
                 return Facts {
                     pope_label: question.answers.iter().next().map(|label| label.eq_ignore_ascii_case("yes")),
@@ -44,7 +45,7 @@ impl Gold {
                 pope_label: None,
             }
         });
-        Self { unlabelled: read - questions.len(), questions, facts }
+        Self { unlabelled: read - questions.len(), facts: facts.collect(), questions }
     }
 
     pub(crate) fn pope_splits(&self) -> Vec<&str> {

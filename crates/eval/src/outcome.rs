@@ -2,6 +2,7 @@
 
 use idkgen_data::abstention::{Judge, Verdict};
 use idkgen_data::read::Prediction;
+use rayon::prelude::*;
 
 use crate::commitment::committed_answer;
 use crate::gold::Facts;
@@ -68,7 +69,7 @@ pub struct Case<'a> {
 impl<'a> Evaluation<'a> {
     pub fn new(gold: &'a Gold, predictions: &'a [Prediction], judge: &Judge) -> Result<Self> {
         let joined = join::join(gold, predictions)?;
-        let outcomes = idkgen_data::parallel_map(&gold.questions, |at, question| {
+        let outcomes = gold.questions.par_iter().enumerate().map(|(at, question)| {
             let prediction = &predictions[joined.matches[at]?];
             let (text, lower) = (&*prediction.text, prediction.text.to_lowercase());
             let reading =
@@ -92,6 +93,7 @@ impl<'a> Evaluation<'a> {
                 pope_says_yes: question.pope_split.is_some() && pope::says_yes(text),
             })
         });
+        let outcomes: Vec<_> = outcomes.collect();
         let sample = gold
             .questions
             .iter()

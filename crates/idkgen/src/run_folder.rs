@@ -39,13 +39,10 @@ impl<'a> RunFolder<'a> {
         let rows = answered().map(|(selected, responses)| {
             Row::new(selected, &job.plan.votes, responses.both().map(String::from).into())
         });
-        let (answers, dialogues) = std::thread::scope(|scope| {
-            let dialogues = scope.spawn(|| self.stage_dialogues(answered()));
-            let answers = Staged::write(&self.0.join(ANSWERS), |out| {
-                atomic::json_lines(out, rows.inspect(|row| report.add(row)))
-            });
-            (answers, idkgen_data::joined(dialogues))
-        });
+        let (answers, dialogues) = rayon::join(
+            || Staged::write(&self.0.join(ANSWERS), |out| atomic::json_lines(out, rows.inspect(|row| report.add(row)))),
+            || self.stage_dialogues(answered()),
+        );
         let (answers, (dialogue_file, dialogues)) = (answers?, dialogues?);
 
         let failures = written.failures.iter().map(|(&row, reason)| (&*questions[row].question.id, reason));

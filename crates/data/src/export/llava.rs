@@ -1,6 +1,6 @@
 //! LLaVA-1.5's trainer reads one JSON array, whatever the file is called.
 
-use super::{Format, shell_word};
+use super::Format;
 use crate::atomic;
 
 pub const FORMAT: Format = Format {
@@ -13,8 +13,8 @@ pub const FORMAT: Format = Format {
             "Mix it into LLaVA's data ten times over, and give the result to its training script:\n  \
              idkgen mix llava_v1_5_mix665k.json {} --repeat 1,10 -o mixed.json\n  \
              --data_path mixed.json --image_folder {}",
-            shell_word(written.train().display()),
-            shell_word(about.images())
+            shell_words::quote(&written.train().to_string_lossy()),
+            shell_words::quote(&about.images())
         ))
     },
 };

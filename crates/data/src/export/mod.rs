@@ -155,16 +155,6 @@ fn write_tagged_chats(out: &mut Out, path: &Path, dialogues: &[Dialogue]) -> io:
     json_by_name(out, path, dialogues.iter().map(|dialogue| Chat::new(dialogue, dialogue::Turn::tagged)))
 }
 
-/// A path as one word of a shell command.
-fn shell_word(text: impl std::fmt::Display) -> String {
-    let text = text.to_string();
-    if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        text
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
-}
-
 /// A string literal that Python and YAML both read.
 fn quoted(text: impl std::fmt::Display) -> String {
     serde_json::Value::from(text.to_string()).to_string()

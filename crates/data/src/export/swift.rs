@@ -1,6 +1,6 @@
 //! ms-swift.
 
-use super::{Format, shell_word, write_tagged_chats};
+use super::{Format, write_tagged_chats};
 
 pub const FORMAT: Format = Format {
     name: "swift",
@@ -12,10 +12,10 @@ pub const FORMAT: Format = Format {
             .0
             .iter()
             .zip(["dataset", "val_dataset"])
-            .map(|(file, flag)| format!(" --{flag} {}", shell_word(file.path.display())));
+            .map(|(file, flag)| format!(" --{flag} {}", shell_words::quote(&file.path.to_string_lossy())));
         Ok(format!(
             "Train with:\n  ROOT_IMAGE_DIR={} swift sft --model MODEL{}",
-            shell_word(about.images()),
+            shell_words::quote(&about.images()),
             flags.collect::<String>()
         ))
     },

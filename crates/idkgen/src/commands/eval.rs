@@ -44,16 +44,12 @@ pub fn run(args: &Args) -> Result<Done> {
     let config = Config::load(&args.config)?;
     let phrases = prompts::phrases_in_force(&config)?;
     let options = config.read_options(None)?;
-    let (questions, rest) = std::thread::scope(|scope| {
-        let gold = scope.spawn(|| read::read_questions(&args.gold, Needs::Scoring, &options));
-        let files = args
-            .predictions
-            .iter()
-            .map(|path| read::read_predictions(path, &config.columns))
-            .collect::<Result<Vec<_>, _>>();
-        let rest = files.and_then(|files| Ok((files, Judge::new(&phrases)?, VoteReader::new(&phrases, config.votes)?)));
-        (idkgen_data::joined(gold), rest)
-    });
+    let read_the_rest = || {
+        let files = args.predictions.iter().map(|path| read::read_predictions(path, &config.columns));
+        let files = files.collect::<Result<Vec<_>, _>>()?;
+        anyhow::Ok((files, Judge::new(&phrases)?, VoteReader::new(&phrases, config.votes)?))
+    };
+    let (questions, rest) = rayon::join(|| read::read_questions(&args.gold, Needs::Scoring, &options), read_the_rest);
     let (questions, (files, judge, votes)) = (questions?, rest?);
     let gold = Gold::new(questions, &votes);
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use idkgen_client::{Image, Job, Limits, Model, Prefix, Prompt, Reply, Review, Session};
 use idkgen_data::read::{self, Needs};
 use idkgen_data::{Question, atomic, image};
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::config::Config;
@@ -181,7 +182,7 @@ fn read_questions(args: &Args, config: &Config) -> Result<Vec<Question>> {
 
 fn open_images<'a>(folder: &Path, questions: &'a [Question]) -> Result<HashMap<&'a str, Image>> {
     let paths = image::check_all_exist(folder, questions.iter().map(|question| &*question.image))?;
-    let opened = idkgen_data::parallel_map(&paths, |_, &path| {
+    let opened = paths.par_iter().map(|&path| {
         let media_type = image::media_type(path).with_context(|| {
             format!("{path:?} is not a JPEG, PNG, GIF, WebP, BMP or TIFF file; check the image column")
         })?;
@@ -191,7 +192,7 @@ fn open_images<'a>(folder: &Path, questions: &'a [Question]) -> Result<HashMap<&
                 .with_context(|| format!("cannot use the image {path:?}"))?,
         ))
     });
-    opened.into_iter().collect()
+    opened.collect()
 }
 
 /// Under `--cache`, each output still gets a folder of its own.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use idkgen_data::abstention::{Category, Kind, Stance, VoteReader, Votes};
 use idkgen_data::select::Selected;
+use rayon::prelude::*;
 
 use crate::checks::Checks;
 use crate::config::parse_toml;
@@ -42,7 +43,7 @@ pub fn write(questions: &[Selected], source: &Source, votes: &VoteReader, checks
             NAMES.join(", ")
         );
     }
-    let responses = idkgen_data::parallel_map(questions, |_, selected| answers(selected, &sentences, votes, checks));
+    let responses: Vec<_> = questions.par_iter().map(|selected| answers(selected, &sentences, votes, checks)).collect();
     let failed = responses.iter().enumerate().filter(|(_, answers)| answers.is_none());
     let failures = failed.map(|(row, _)| (row, "no template sentence for it passes the checks".into())).collect();
     Ok(Written { responses, failures, ..Written::default() })

@@ -5,6 +5,8 @@ mod join;
 
 use std::path::PathBuf;
 
+use rayon::prelude::*;
+
 use super::columns::{ColumnNames, Columns};
 use crate::image::Template;
 use crate::{Question, Result};
@@ -36,12 +38,7 @@ pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) ->
     let mut seen = std::collections::HashSet::new();
     let paths: Vec<_> =
         paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()))).collect();
-    let mut files = Vec::new();
-    for group in paths.chunks(std::thread::available_parallelism().map_or(2, |cores| cores.get().min(8))) {
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = group.iter().map(|path| scope.spawn(|| read(path))).collect();
-            files.extend(threads.into_iter().map(crate::joined));
-        });
-    }
+    // Collected whole, so that the error reported is the first file's and not the quickest thread's.
+    let files: Vec<_> = paths.into_par_iter().map(PathBuf::as_path).map(read).collect();
     join::join(files.into_iter().collect::<Result<_>>()?, needs)
 }
