@@ -163,7 +163,7 @@ impl State {
     fn run_batch(&mut self, request: &Value) -> Option<Value> {
         let (_, content) = self.batches.files.get(request["input_file_id"].as_str()?)?;
         let lines: Vec<Value> = content.lines().map(|line| serde_json::from_str(line).unwrap_or_default()).collect();
-        let tokens: u64 = lines.iter().map(|line| writer::prompt_tokens(&line["body"])).sum();
+        let tokens: u64 = lines.iter().map(|line| writer::prompt_tokens(&line["body"], &self.settings)).sum();
         let queued: u64 =
             self.batches.all.iter().filter(|batch| Instant::now() < batch.ends_at).map(|batch| batch.tokens).sum();
         let mut ended = json!({

@@ -1,13 +1,13 @@
 //! `/chat/completions`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::extract;
 use axum::http::{HeaderMap, Response, Uri};
 use serde_json::{Value, json};
 
-use crate::{Seen, Shared, State, writer};
+use crate::{Seen, Shared, State, billing, model, writer};
 
 pub enum Action {
     /// The simulated model answers.
@@ -73,41 +73,39 @@ impl State {
     pub(crate) fn decide(&mut self, mut seen: Seen) -> Action {
         let body = &seen.body;
         let n = if self.settings.ignore_n { 1 } else { body["n"].as_u64().unwrap_or(1).min(16) };
-        let prompt = writer::prompt_tokens(body);
-        let cap = body["max_tokens"].as_u64().or(body["max_completion_tokens"].as_u64()).unwrap_or(256);
+        let prompt = writer::prompt_tokens(body, &self.settings);
+        let cap = model::token_cap(body).unwrap_or(256);
         seen.key = writer::hash(seen.last_message());
         (seen.at, seen.tokens, seen.in_flight) =
             (self.started.elapsed().as_secs_f64(), prompt + n * cap, self.in_flight);
         let scripted = self.script.as_mut().and_then(|script| script(self.log.len(), &seen));
-        let action = scripted.or_else(|| self.refusal(&seen)).unwrap_or_else(|| {
-            match self.random.f64() < self.settings.faults {
-                true => FAULTS[self.random.usize(..FAULTS.len())](n as usize, prompt),
-                false => Action::Answer,
-            }
+        let refused = scripted.or_else(|| model::refused_field(&seen.body)).or_else(|| self.refusal(&seen));
+        let action = refused.unwrap_or_else(|| match self.random.f64() < self.settings.faults {
+            true => FAULTS[self.random.usize(..FAULTS.len())](n as usize, prompt),
+            false => Action::Answer,
         });
-        seen.paid = matches!(action, Action::Answer | Action::Say(_));
-        let mut reply = |text: Option<String>| {
-            let choices: Vec<_> = (0..n)
-                .map(|_| (text.clone().unwrap_or_else(|| self.writer.content(&seen.body)).into(), "stop"))
-                .collect();
-            let mut reply = completion(&choices, prompt);
-            if seen.body["logprobs"] == true {
-                reply["choices"][0]["logprobs"] = json!({"content": ([-0.1, -0.3].map(|logprob| json!({"token": "a", "logprob": logprob, "top_logprobs": []})))});
-            }
-            Action::raw(200, reply)
-        };
         let mut action = match action {
-            Action::Answer => reply(None),
-            Action::Say(text) => reply(Some(text)),
-            other => other,
+            Action::Answer => self.answer(&mut seen, n, None),
+            Action::Say(text) => self.answer(&mut seen, n, Some(&text)),
+            other => {
+                if let Action::Raw { body, .. } = &other {
+                    seen.usd = billing::dollars(&serde_json::from_str::<Value>(body).unwrap_or_default()["usage"]);
+                }
+                other
+            }
         };
+        if seen.in_batch {
+            seen.usd /= 2.0;
+        }
         if let Action::Raw { status, headers, .. } = &mut action {
             seen.status = *status;
             let limits = [(self.settings.rpm, "requests"), (self.settings.tpm, "tokens")]
                 .into_iter()
-                .zip(&self.buckets)
+                .zip(&self.allowances)
                 .filter(|_| self.settings.headers);
-            headers.extend(limits.filter_map(|((limit, unit), bucket)| Some(bucket.headers(limit?, unit))).flatten());
+            headers.extend(
+                limits.filter_map(|((limit, unit), allowance)| Some(allowance.headers(limit?, unit))).flatten(),
+            );
         }
         self.log.push(if self.settings.keep_bodies {
             seen
@@ -118,12 +116,11 @@ impl State {
     }
 
     fn refusal(&mut self, seen: &Seen) -> Option<Action> {
-        let (now, charges) = (Instant::now(), [(self.settings.rpm, 1.0), (self.settings.tpm, seen.tokens as f64)]);
-        let waits = self
-            .buckets
-            .iter_mut()
-            .zip(charges)
-            .filter_map(|(bucket, (limit, weight))| Some(bucket.wait(limit?, weight, now)));
+        let charges = [(self.settings.rpm, 1.0), (self.settings.tpm, seen.tokens as f64)];
+        let waits =
+            self.allowances.iter_mut().zip(charges).filter_map(|(allowance, (limit, weight))| {
+                Some(allowance.wait(&self.settings, limit?, weight, seen.at))
+            });
         let wait = waits.fold(0.0, f64::max);
         if !seen.in_batch && (wait > 0.0 || self.random.f64() < self.settings.random_refusals) {
             let refusal = Action::error(429, "rate_limit_exceeded", "Rate limit reached");
@@ -133,7 +130,7 @@ impl State {
                 refusal
             });
         }
-        self.buckets.iter_mut().zip(charges).for_each(|(bucket, (_, weight))| bucket.take(weight));
+        self.allowances.iter_mut().zip(charges).for_each(|(allowance, (_, weight))| allowance.take(weight));
         None
     }
 

@@ -1,7 +1,9 @@
 //! A loopback OpenAI-compatible provider with quotas and faults, for tests and benchmarks.
 
 mod batches;
+mod billing;
 mod chat;
+mod model;
 mod quota;
 mod writer;
 
@@ -17,6 +19,7 @@ use serde_json::{Value, json};
 
 pub use batches::BatchSettings;
 pub use chat::{Action, FAULTS, completion};
+pub use model::{LUNA, Overrun, Reasoning};
 
 /// How the provider behaves. It can be changed while it runs.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -25,6 +28,8 @@ pub struct Settings {
     /// Each is a bucket that holds one second's worth. Tokens are charged on arrival as prompt + n x cap.
     pub rpm: Option<f64>,
     pub tpm: Option<f64>,
+    /// Count the limits in fixed windows of this many seconds instead.
+    pub window: Option<f64>,
     /// Send the limits in OpenAI's headers.
     pub headers: bool,
     /// The median in seconds, and the sigma of its log-normal spread.
@@ -36,6 +41,15 @@ pub struct Settings {
     pub faults: f64,
     pub random_refusals: f64,
     pub ignore_n: bool,
+    /// Give one prompt the same reply every time.
+    pub greedy: bool,
+    /// Answer as if no image had been sent, as servers do for a text model.
+    pub drop_images: bool,
+    pub reasoning: Option<Reasoning>,
+    /// Requests a minute that one `prompt_cache_key` takes before the rest miss the prompt cache.
+    pub cache_key_rpm: Option<usize>,
+    /// The `model` of a reply, in place of `sim-1`.
+    pub served_name: Option<String>,
     pub seed: u64,
     /// Keep each request's body and headers in the log.
     pub keep_bodies: bool,
@@ -51,6 +65,8 @@ pub struct Seen {
     pub tokens: u64,
     /// Whether it was billed and gave usable replies.
     pub paid: bool,
+    /// What it added to the bill.
+    pub usd: f64,
     pub in_flight: usize,
     pub in_batch: bool,
     /// Stands for the last message, so that two requests for one row can be matched.
@@ -79,7 +95,8 @@ pub struct State {
     script: Option<Script>,
     started: Instant,
     random: fastrand::Rng,
-    buckets: [quota::Bucket; 2],
+    allowances: [quota::Allowance; 2],
+    prompt_cache: billing::PromptCache,
     writer: writer::Writer,
     in_flight: usize,
     slots: Option<Arc<tokio::sync::Semaphore>>,
@@ -115,7 +132,8 @@ impl Sim {
             batches: Default::default(),
             script: None,
             started: Instant::now(),
-            buckets: Default::default(),
+            allowances: Default::default(),
+            prompt_cache: Default::default(),
             writer: Default::default(),
             in_flight: 0,
         })));
@@ -177,6 +195,10 @@ impl Sim {
 
     pub fn requests(&self) -> usize {
         self.state().log.len()
+    }
+
+    pub fn bill(&self) -> f64 {
+        self.state().log.iter().map(|seen| seen.usd).sum()
     }
 
     pub fn paid(&self) -> usize {

@@ -1,18 +1,27 @@
-use std::time::Instant;
+//! A limit of requests or tokens.
 
-/// Holds one second of a limit, and never less than one request.
+use crate::Settings;
+
+/// A bucket that holds one second of a limit or, with `Settings::window`, a count that starts anew with each window.
+/// Either has room for at least one request.
 #[derive(Default)]
-pub struct Bucket {
+pub struct Allowance {
     used: f64,
-    at: Option<Instant>,
+    at: f64,
 }
 
-impl Bucket {
+impl Allowance {
     /// Seconds until this weight fits; 0 if it does now.
-    pub fn wait(&mut self, per_minute: f64, weight: f64, now: Instant) -> f64 {
-        let rate = per_minute / 60.0;
-        self.used = (self.used - self.at.replace(now).map_or(0.0, |at| (now - at).as_secs_f64()) * rate).max(0.0);
-        ((self.used + weight - rate.max(weight)) / rate).max(0.0)
+    pub fn wait(&mut self, settings: &Settings, per_minute: f64, weight: f64, now: f64) -> f64 {
+        let (rate, before) = (per_minute / 60.0, std::mem::replace(&mut self.at, now));
+        let Some(window) = settings.window else {
+            self.used = (self.used - (now - before) * rate).max(0.0);
+            return ((self.used + weight - rate.max(weight)) / rate).max(0.0);
+        };
+        if (now / window).floor() > (before / window).floor() {
+            self.used = 0.0;
+        }
+        if self.used + weight <= (rate * window).max(weight) { 0.0 } else { window - now % window }
     }
 
     pub fn take(&mut self, weight: f64) {

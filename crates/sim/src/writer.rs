@@ -5,6 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Map, Value};
 
+use crate::Settings;
+
+const IMAGE_TOKENS: u64 = 85;
 const OPENINGS: [&str; 4] =
     ["I can't answer", "I'm unable to answer", "It isn't possible to answer", "There is no way to answer"];
 const ENDINGS: [&str; 4] =
@@ -20,7 +23,7 @@ pub fn hash(text: &str) -> u64 {
     hasher.finish()
 }
 
-fn text_of(message: &Value) -> &str {
+pub fn text_of(message: &Value) -> &str {
     let parts = || message["content"].as_array()?.iter().find_map(|part| part["text"].as_str());
     message["content"].as_str().or_else(parts).unwrap_or_default()
 }
@@ -29,16 +32,28 @@ pub fn last_message(body: &Value) -> &str {
     body["messages"].as_array().and_then(|messages| messages.last()).map_or("", text_of)
 }
 
-/// Not quite the client's own guess, so that it has something to learn. A schema counts as prompt.
-pub fn prompt_tokens(body: &Value) -> u64 {
-    let messages =
-        body["messages"].as_array().into_iter().flatten().map(|message| text_of(message).len() * 10 / 42 + 3);
-    (messages.sum::<usize>() + body.get("response_format").map_or(0, |format| format.to_string().len() / 4)) as u64
+/// Not quite the client's own guess, so that it has something to learn.
+pub fn message_tokens(message: &Value) -> u64 {
+    text_of(message).len() as u64 * 10 / 42 + 3
+}
+
+pub fn schema_tokens(body: &Value) -> u64 {
+    body.get("response_format").map_or(0, |format| format.to_string().len() as u64 / 4)
+}
+
+pub fn prompt_tokens(body: &Value, settings: &Settings) -> u64 {
+    let messages = || body["messages"].as_array().into_iter().flatten();
+    let parts = messages().filter_map(|message| message["content"].as_array()).flatten();
+    let images = parts.filter(|part| part["type"] == "image_url" && !settings.drop_images).count() as u64;
+    messages().map(message_tokens).sum::<u64>() + schema_tokens(body) + images * IMAGE_TOKENS
 }
 
 impl Writer {
     /// The text of one choice.
-    pub fn content(&mut self, body: &Value) -> String {
+    pub fn content(&mut self, body: &Value, settings: &Settings) -> String {
+        if settings.greedy {
+            self.0.clear();
+        }
         let text = last_message(body);
         if !text.contains("\nq1:\n") {
             return self.reply(text);
