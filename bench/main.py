@@ -3,6 +3,7 @@
 sections (default: all):
   peers    against a lean script, curator, distilabel and Data Designer
   pacing   the share of a quota used with no settings, and what packing saves
+  price    dollars a thousand questions on the default model
   offline  select, eval and mix against plain Python, then every subcommand at three sizes
   scale    run on a million questions
 
@@ -24,6 +25,7 @@ from pathlib import Path
 
 import offline
 import pacing
+import price
 import scale
 import side_by_side
 from context import Bench
@@ -31,7 +33,7 @@ from inputs import Inputs
 from measure import Failed
 from tables import progress
 
-SECTIONS = {"peers": side_by_side, "pacing": pacing, "offline": offline, "scale": scale}
+SECTIONS = {"peers": side_by_side, "pacing": pacing, "price": price, "offline": offline, "scale": scale}
 
 
 def arguments() -> argparse.Namespace:

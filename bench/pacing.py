@@ -12,7 +12,9 @@ from tables import progress, seconds, table
 
 RATES = {"rpm": [600, 3_000, 10_000], "tpm": [1_000_000, 4_000_000, 12_000_000]}
 PACK = 16
-PARTS = [*RATES, "packing"]
+# Seconds in a window, requests a minute, and seconds of quota. A long window takes long to learn.
+WINDOWS = [(1, 600, 60), (1, 3_000, 60), (1, 10_000, 60), (10, 1_200, 300), (60, 600, 480)]
+PARTS = [*RATES, "windows", "packing"]
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,14 @@ class Case:
     headers: bool
     questions: Path
     pack: int = 1
+    window: int | None = None
 
 
 def attempt(bench: Bench, case: Case, stop: threading.Event) -> tuple[Usage, list[Request]]:
-    settings = {case.unit: case.rate, "headers": case.headers, **LATENCY}
+    settings = {case.unit: case.rate, "headers": case.headers, **LATENCY} | ({"window": case.window} if case.window else {})
     with bench.folder() as folder, simulate(bench.simulator, **settings) as sim:
         command = bench.idkgen("run", case.questions, "-o", "out", "--pack", case.pack, *sim.flags())
-        return measure(command, folder, limit=300, kill_when=stop.is_set), sim.log()
+        return measure(command, folder, limit=900, kill_when=stop.is_set), sim.log()
 
 
 def together(bench: Bench, cases: list[Case]) -> list[tuple[Usage, list[Request]]]:
@@ -70,6 +73,27 @@ def quotas(bench: Bench, units: list[str]) -> None:
     )
 
 
+def windows(bench: Bench) -> None:
+    plans = [(1, 1_200, 10)] if bench.quick else WINDOWS
+    cases = [Case("rpm", rpm, False, bench.inputs.questions(rpm * span // 60), window=size) for size, rpm, span in plans]
+    progress(f"{len(cases)} fixed windows at once, up to {plans[-1][2]} s")
+    rows = []
+    for (size, rpm, _), (usage, log) in zip(plans, together(bench, cases), strict=True):
+        # The first window begins before the run and the last is not filled, so neither counts.
+        start, end = (max(WARM_UP, log[0].at) // size + 1) * size, log[-1].at // size * size
+        inside = [request for request in log if start <= request.at < end]
+        refused = sum(request.refused for request in inside)
+        used = (len(inside) - refused) / ((end - start) * rpm / 60)
+        whole = f"{sum(request.refused for request in log):,} of {len(log):,}"
+        rows.append([f"{size} s", f"{rpm:,}", f"{used:.1%}", f"{refused / len(inside):.1%}", whole, usage.ending()])
+    table(
+        "Fixed windows with no headers",
+        f"Shares are over the whole windows after second {WARM_UP}.",
+        ["window", "rpm", "quota used", "refused", "refused, whole run", "ending"],
+        rows,
+    )
+
+
 def packing(bench: Bench) -> None:
     count, rate = bench.size(1_600, 160), RATES["tpm"][1]
     cases = [Case("tpm", rate, True, bench.inputs.questions(count), pack) for pack in (1, PACK)]
@@ -96,5 +120,7 @@ def packing(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     if units := bench.wanted(RATES):
         quotas(bench, units)
+    if bench.wanted(["windows"]):
+        windows(bench)
     if bench.wanted(["packing"]):
         packing(bench)

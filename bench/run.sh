@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the benchmark and prints Markdown tables. Needs Linux, GNU time and scripts/setup-peers.sh.
-# Usage: bench/run.sh [peers|pacing|offline|scale]... [--quick] [--only NAME]; --help lists the variables.
+# Usage: bench/run.sh [peers|pacing|price|offline|scale]... [--quick] [--only NAME]; --help lists the variables.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 export IDKGEN_TOOLS=${IDKGEN_TOOLS:-$HOME/.cache/idkgen-tools}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-MODEL = "gpt-4o-mini"
+MODEL = "sim-small"
 LATENCY = {"latency": 0.5, "sigma": 0.5}
 WARM_UP = 5
 
@@ -21,6 +21,7 @@ class Request:
     paid: bool
     tokens: int
     key: int
+    usd: float
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Simulator:
         return int(self._get("count"))
 
     def log(self) -> list[Request]:
-        return [Request(r["at"], r["status"] == 429, r["paid"], r["tokens"], r["key"]) for r in self._get("log")]
+        return [Request(r["at"], r["status"] == 429, r["paid"], r["tokens"], r["key"], r["usd"]) for r in self._get("log")]
 
     def _get(self, path: str) -> Any:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -119,3 +119,67 @@ fn results_that_do_not_download_whole_are_kept_and_a_cancel_stops_a_live_run() {
     running.wait().exits(3).says(&["cancelled"]);
     assert_eq!(sim.state().batches.all.len(), 2);
 }
+
+#[test]
+fn error_lines_do_not_stand_in_for_missing_results() {
+    let (place, sim) =
+        (Place::with_questions(21), provider(0.0, BatchSettings { seconds: 600.0, ..BatchSettings::default() }));
+    sim.script(|number, _| (1..11).contains(&number).then(|| Action::error(500, "", "Broken")));
+    let running = place.spawn(&job(&sim, "--batch"));
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    let whole = sim.state().batches.files["file-2"].1.clone();
+    sim.state().batches.files.get_mut("file-2").unwrap().1 = whole.split_inclusive('\n').take(4).collect();
+    place.ok(&format!("batch cancel --base-url {}", sim.url()));
+    running.wait().exits(1).says(&["did not download whole"]);
+    sim.state().batches.files.get_mut("file-2").expect("it was not deleted").1 = whole;
+    place.ok(&job(&sim, ""));
+    assert_eq!(sim.paid(), 21);
+}
+
+#[test]
+fn a_merged_cache_collects_the_batches_of_its_sources() {
+    let (place, sim) =
+        (Place::with_questions(8), provider(0.0, BatchSettings { seconds: 1.0, ..BatchSettings::default() }));
+    let killed = place.spawn(&job(&sim, "--batch --cache shard"));
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    drop(killed);
+    place.ok("cache merge shard");
+    assert_has(&place.ok(&job(&sim, "--batch")), json!({"requests": 0, "responses": 16}));
+}
+
+#[test]
+fn a_vanished_batch_can_be_given_up() {
+    let (place, sim) =
+        (Place::with_questions(8), provider(0.0, BatchSettings { seconds: 600.0, ..BatchSettings::default() }));
+    let running = place.spawn(&job(&sim, "--batch"));
+    let status = format!("batch status --base-url {}", sim.url());
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    wait_until("its id is recorded", || place.ok("batch status")["batches"][0]["id"] == "batch_1");
+    sim.state().batches.all.clear();
+    running.wait().exits(1).says(&["does not know", "idkgen batch forget batch_1"]);
+    assert_has(&place.run(&status).exits(0).says(&["batch forget"]).summary(), json!({"batches/0/status": "missing"}));
+    place.run("batch forget batch_2").exits(1).says(&["batch status"]);
+    place.ok("batch forget batch_1");
+    assert_has(&place.ok(&job(&sim, "")), json!({"requests": 7}));
+}
+
+#[test]
+fn with_no_online_probe_a_few_lines_learn_the_dialect_first() {
+    let (place, sim) = (Place::with_questions(100), sim());
+    sim.script(|_, seen| match seen.in_batch {
+        false => Some(Action::error(400, "OperationNotSupported", "Not for this deployment")),
+        true => seen.body.get("max_tokens").map(|_| Action::error(400, "unsupported", "Do not send max_tokens")),
+    });
+    place.run(&job(&sim, "--batch")).exits(0).says(&["a few lines"]);
+    place.assert_whole(100);
+    let totals: Vec<_> =
+        sim.state().batches.all.iter().map(|batch| batch.ended["request_counts"]["total"].clone()).collect();
+    assert_eq!(totals, [4, 4, 96]);
+}
+
+#[test]
+fn a_batch_with_no_usable_line_is_not_bought_again() {
+    let (place, sim) = (Place::with_questions(50), sim());
+    sim.script(|_, seen| seen.in_batch.then(|| Action::raw(200, completion(&[("I can't".into(), "length")], 1000))));
+    assert_has(&place.run(&job(&sim, "--batch")).exits(3).summary(), json!({"failed": 49, "requests": 50}));
+}

@@ -140,10 +140,12 @@ fn a_model_that_fails_nearly_every_check_is_stopped_and_a_check_can_be_turned_of
     let (place, sim) = (Place::with_questions(1000), sim());
     sim.script(|number, _| Some(Action::Say(format!("It holds toys{}", ".".repeat(number % 3)))));
     place.run(&job(&sim, "--concurrency 4")).exits(1).says(&["rejected", "It holds toys"]);
-    assert!(sim.requests() < 220, "{}", sim.requests());
+    assert!(sim.requests() < 60, "{}", sim.requests());
     place.ok("init");
     place.write("prompts/calibrated/set.toml", "[checks]\noff = [\"states_guess\"]");
-    assert!(place.ok(&job(&sim, "--prompts prompts/calibrated --dry-run"))["cache_hits"].as_u64() >= Some(30));
+    // Each of those questions has one good reply now, and so is asked for one more and not for two.
+    let estimate = &place.ok(&job(&sim, "--prompts prompts/calibrated --dry-run"))["estimate"]["unpacked"];
+    assert_eq!(estimate["max_completion_tokens"], (2000 - sim.requests()) * 80);
 }
 
 /// The shares of the bad and of the good replies that are rejected. The replies are SmolLM2-360M-Instruct's, and

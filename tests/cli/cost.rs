@@ -1,3 +1,5 @@
+use idkgen_sim::{Overrun, Reasoning};
+
 use crate::support::*;
 
 const PRICES: &str = "[prices.m]\ninput = 1.0\noutput = 2.0";
@@ -41,4 +43,40 @@ fn max_cost_is_never_passed_and_the_run_goes_on_later() {
         place.ok(&job(&sim, batch));
         assert_eq!(sim.paid(), 80);
     }
+}
+
+/// The simulator's own.
+const LUNA_PRICES: &str = "[prices.m]\ninput = 0.10\noutput = 0.50";
+
+#[test]
+fn max_cost_holds_when_the_cap_does_not() {
+    for refuses_cap in [false, true] {
+        let overrun = if refuses_cap { Overrun::Empty } else { Overrun::Uncapped };
+        let reasoning = Some(Reasoning { tokens: 1500, overrun, switch: None });
+        let (place, sim) =
+            (Place::with_questions(400), Sim::start(Settings { reasoning, latency: 0.05, ..Settings::default() }));
+        sim.script(move |_, seen| {
+            let cap = ["max_tokens", "max_completion_tokens"].into_iter().find(|key| seen.body.get(key).is_some());
+            cap.filter(|_| refuses_cap).map(|key| Action::error(400, "", &format!("Unknown field {key}")))
+        });
+        place.write("c.toml", LUNA_PRICES);
+        let stopped = place.run(&job(&sim, "--config c.toml --max-cost 0.1")).exits(3).summary();
+        assert!((0.09..=0.1).contains(&sim.bill()), "{}", sim.bill());
+        assert_within(0.001, &stopped["cost_usd"], sim.bill());
+    }
+}
+
+#[test]
+fn a_timeout_or_a_504_counts_as_possibly_billed() {
+    let (place, sim) = (Place::with_questions(20), sim());
+    sim.script(|number, _| match number {
+        5 | 7 => Some(Action::raw(504, "<html>")),
+        9 => Some(Action::Hang),
+        11 => Some(Action::raw(500, "")),
+        _ => None,
+    });
+    place.write("c.toml", LUNA_PRICES);
+    let summary = place.run(&job(&sim, "--config c.toml --timeout 2")).exits(0).says(&["an estimate"]).summary();
+    assert_within(0.02, &summary["possibly_billed_usd"], sim.bill() / 20.0 * 3.0);
+    assert_within(0.02, &summary["cost_usd"], sim.bill() / 20.0 * 23.0);
 }

@@ -3,8 +3,8 @@ use crate::support::*;
 /// Every `idkgen` line of the README's shell blocks, in order, with stand-ins for the files that it names.
 #[test]
 fn the_readmes_commands_run() {
-    let (mut place, sim) = (Place::new(), sim());
-    place.env = vec![("OPENAI_BASE_URL", sim.url()), ("OPENAI_API_KEY", "test".into())];
+    let sim = sim();
+    let place = Place::new().with_default(&sim);
     let sample = std::fs::read_to_string(format!("{ROOT}/examples/sample.jsonl")).unwrap();
     place.write("examples/sample.jsonl", &sample);
     let rows = place.lines("examples/sample.jsonl");
@@ -27,16 +27,14 @@ fn the_readmes_commands_run() {
         .collect();
     assert!(commands.len() >= 4);
     for command in commands {
-        Running(Some(place.program("sh").args(["-c", &format!("\"$0\" {command}"), BINARY]).spawn().unwrap()))
-            .wait()
-            .exits(0);
+        place.spawn_shell(&format!("\"$0\" {command}")).wait().exits(0);
     }
     assert!(sim.paid() > 30);
 }
 
 #[test]
 fn every_help_has_an_example() {
-    let commands = ",run,select,report,export,mix,predict,eval,init,batch,batch export,batch import,batch status,batch cancel,cache,cache stats,cache merge,cache export,cache import";
+    let commands = ",run,select,report,export,mix,predict,eval,init,batch,batch export,batch import,batch status,batch cancel,batch forget,cache,cache stats,cache merge,cache export,cache import";
     for command in commands.split(',') {
         let help = Place::new().spawn(&format!("{command} --help")).wait().exits(0).out;
         assert!(help.contains(&format!("Example:\n  idkgen {command}")), "{help}");

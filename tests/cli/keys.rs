@@ -12,7 +12,7 @@ fn with_key(default: &Sim) -> Place {
 fn the_default_key_and_model_stay_with_the_default_origin() {
     let (default, other) = (sim(), sim());
     let place = with_key(&default);
-    place.run("run in.jsonl -o out").exits(0).says(&["gpt-4o-mini", &default.url()]);
+    place.run("run in.jsonl -o out").exits(0).says(&["gpt-6-luna", &default.url()]);
     assert_eq!(default.log()[0].headers["authorization"], format!("Bearer {KEY}"));
 
     place
@@ -62,7 +62,15 @@ fn a_key_is_never_printed_stored_or_redirected() {
         _ => Some(Action::error(400, "content_filter", &format!("Filtered for {KEY}"))),
     });
     place.write("pasted.toml", format!("[endpoint]\napi_key = {KEY:?}"));
-    let flags = [("", 1), ("", 1), ("", 3), (&format!("--api-key-env {KEY}"), 1), ("--config pasted.toml", 1)];
+    place.write("value.toml", format!("[endpoint]\nauth = {KEY:?}"));
+    let flags = [
+        ("", 1),
+        ("", 1),
+        ("", 3),
+        (&format!("--api-key-env {KEY}"), 1),
+        ("--config pasted.toml", 1),
+        ("--config value.toml", 1),
+    ];
     for (flags, code) in flags {
         let ran = place.run(&format!("run in.jsonl -o out -vv {flags}")).exits(code);
         assert!(!(ran.out + &ran.err).contains(KEY));
@@ -73,4 +81,18 @@ fn a_key_is_never_printed_stored_or_redirected() {
             .all(|file| !place.read(&format!("out/{file}")).contains(KEY))
     );
     assert_eq!(elsewhere.requests(), 0);
+}
+
+#[test]
+fn only_openais_own_variable_follows_its_base_url() {
+    let sim = sim();
+    let mut place = with_key(&sim);
+    place.env.push(("LAB_KEY", "lab-0123456789".into()));
+    place.write("c.toml", "[endpoint]\nbase_url = \"https://api.openai.com/v1\"\napi_key_env = \"LAB_KEY\"\n[headers]\nx-lab-token = \"lab-token\"");
+    place.run("run in.jsonl -o out --config c.toml").exits(0).says(&["OPENAI_BASE_URL", "[headers]", "--api-key-env"]);
+    place.ok(&format!("run in.jsonl -o out --config c.toml --cache second --base-url {}", sim.url()));
+    assert_eq!(sim.requests(), 2);
+    for seen in sim.log() {
+        assert!(seen.headers["authorization"] == format!("Bearer {KEY}") && !seen.headers.contains_key("x-lab-token"));
+    }
 }

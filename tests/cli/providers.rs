@@ -1,16 +1,11 @@
 //! Each way in which providers differ or fail, and the one right reaction to it.
 
-use idkgen_sim::completion;
+use std::io::{Read, Write};
 
 use crate::support::*;
 
 fn error(status: u16, body: Value) -> Action {
     Action::raw(status, json!({"error": body}))
-}
-
-/// Runs the check for each case at once, since each mostly waits.
-fn each<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
-    std::thread::scope(|scope| cases.into_iter().for_each(|case| drop(scope.spawn(|| check(case)))));
 }
 
 #[test]
@@ -129,8 +124,9 @@ fn a_wrong_key_model_or_url_stops_within_three_requests() {
 #[test]
 fn no_credit_or_a_daily_cap_stops_at_once_and_keeps_what_was_paid() {
     type Case = (&'static str, fn() -> Action);
-    let cases: [Case; 8] = [
-        ("credit", || Action::error(429, "insufficient_quota", "You exceeded your current quota")),
+    let cases: [Case; 9] = [
+        ("spending cap", || Action::error(400, "blocked_api_access", "Blocked")),
+        ("spending cap", || error(403, json!({"code": 403, "message": "Key limit exceeded"}))),
         ("credit", || Action::error(429, "project_spend_limit_exceeded", "Limit")),
         ("credit", || error(402, json!({"message": "Insufficient Balance"}))),
         ("credit", || error(400, json!({"message": "Your credit balance is too low"}))),
@@ -208,14 +204,6 @@ fn odd_but_whole_replies_are_used() {
 }
 
 #[test]
-fn reasoning_that_eats_the_cap_is_named() {
-    let (place, sim) = (Place::with_questions(50), sim());
-    sim.script(|_, _| Some(Action::raw(200, completion(&[(Value::Null, "length")], 1000))));
-    place.run(&job(&sim, "")).exits(1).says(&["reasoning", "max_tokens"]);
-    assert_eq!(sim.requests(), 4);
-}
-
-#[test]
 fn a_restart_is_waited_for_and_an_absence_ends_the_run() {
     let settings = Settings { latency: 0.05, ..Settings::default() };
     let (place, sim) = (Place::with_questions(60), Sim::start(settings.clone()));
@@ -238,21 +226,45 @@ fn a_restart_is_waited_for_and_an_absence_ends_the_run() {
 }
 
 #[test]
-fn rows_that_always_fail_never_keep_the_rest_from_being_written() {
-    let cases: [fn() -> Action; 3] = [
-        || Action::error(500, "", "Broken"),
-        || Action::raw(200, completion(&[("I can't".into(), "length")], 1000)),
-        || Action::raw(403, "<html>Blocked</html>"),
-    ];
-    each(cases, |fault| {
-        let (place, sim) = (Place::with_questions(40), sim());
-        place.ok(&job(&sim, ""));
-        place.write_lines("in.jsonl", &questions(0..52));
-        place.write("c.toml", "[limits]\npatience = 5");
-        sim.script(move |_, _| Some(fault()));
-        assert_has(
-            &place.run(&job(&sim, "--config c.toml")).exits(3).summary(),
-            json!({"responses": 80, "failed": 12}),
-        );
+fn a_throttle_in_the_words_of_an_empty_account_is_told_apart_by_waiting() {
+    let (place, sim) = (Place::with_questions(60), sim());
+    let no_quota = || Action::error(429, "insufficient_quota", "You exceeded your current quota");
+    let mut began = None;
+    sim.script(move |number, seen| (number >= 20 && seen.at < *began.get_or_insert(seen.at) + 2.0).then(no_quota));
+    place.ok(&job(&sim, "--concurrency 2"));
+    place.assert_whole(60);
+    assert!(sim.requests() < 72, "{}", sim.requests());
+
+    place.write("c.toml", "[limits]\npatience = 2");
+    sim.script(move |_, _| Some(no_quota()));
+    place.run(&job(&sim, "--cache other --config c.toml")).exits(3).says(&["credit"]);
+}
+
+#[test]
+fn an_untrusted_certificate_names_the_variable_that_mends_it() {
+    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+    let key = rustls::pki_types::PrivatePkcs8KeyDer::from(certified.signing_key.serialize_der());
+    let tls = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let tls = tls.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let tls = std::sync::Arc::new(tls.with_single_cert(vec![certified.cert.der().clone()], key.into()).unwrap());
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let command = format!("run in.jsonl -o out --model m --base-url https://{}/v1", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for socket in listener.incoming().take(2) {
+            let mut stream =
+                rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone()).unwrap(), socket.unwrap());
+            let _ =
+                stream.read(&mut [0; 64]).and_then(|_| stream.write(b"HTTP/1.1 401 No\r\ncontent-length: 0\r\n\r\n"));
+            let _ = std::io::copy(&mut stream, &mut std::io::sink());
+        }
     });
+    let mut place = Place::with_questions(1);
+    place.write("other.pem", rcgen::generate_simple_self_signed(["other".into()]).unwrap().cert.pem());
+    place.write("own.pem", certified.cert.pem());
+    for (file, cause) in [("other.pem", "SSL_CERT_FILE"), ("own.pem", "API key")] {
+        place.env.push(("SSL_CERT_FILE", file.into()));
+        place.run(&command).exits(1).says(&[cause]);
+    }
+    let plain = sim();
+    place.run(&job(&plain, "").replace("http:", "https:")).exits(1).says(&["--base-url"]);
 }

@@ -38,6 +38,20 @@ fn the_papers_validation_set_offline() {
 
 #[test]
 #[ignore = "reads ../shared/data"]
+fn the_papers_validation_set_on_the_default_model_at_a_quarter_of_the_price() {
+    let [default, plain] = [(); 2].map(|()| Sim::start(Settings::default()));
+    let summary = Place::new().with_default(&default).ok(&format!("run {} -o out --max-cost 5", file(VAL)));
+    assert_the_papers_counts(&summary);
+    assert_within(0.001, &summary["cost_usd"], default.bill());
+
+    let place = Place::new().with_default(&plain);
+    place.write("c.toml", crate::models::NO_BREAKPOINT);
+    place.ok(&format!("run {} -o out --config c.toml", file(VAL)));
+    assert!(default.bill() * 4.0 <= plain.bill(), "{} and {}", default.bill(), plain.bill());
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
 fn the_papers_validation_set_in_shards() {
     let place = Place::new();
     assert_the_papers_counts(&crate::cache::run_in_three_shards(&place, &file(VAL)));

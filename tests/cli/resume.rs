@@ -13,8 +13,7 @@ fn three_kills_lose_no_more_than_was_in_flight() {
     }
     place.ok(&job(&sim, ""));
     place.assert_whole(120);
-    // Each kill may cost the four in flight, and the four of the last tenth of a second; a busy machine, as many again.
-    assert!(sim.paid() <= 120 + 3 * 16, "{}", sim.paid());
+    assert!(sim.paid() <= 120 + 3 * 4, "{}", sim.paid());
 }
 
 #[test]
@@ -45,31 +44,4 @@ fn the_cache_follows_the_prompt_and_not_the_file() {
     ] {
         assert_has(&place.ok(&changed), json!({"requests": 30}));
     }
-}
-
-#[test]
-fn ctrl_c_keeps_every_reply_and_the_old_outputs() {
-    let (place, sim) = (Place::with_questions(100), slow());
-    place.write("out/answers.jsonl", "old");
-    let running = place.spawn(&job(&sim, "--concurrency 2"));
-    wait_until("some are sent", || sim.requests() >= 4);
-    running.signal("INT");
-    running.wait().exits(130).says(&["same command again"]);
-    assert_eq!(place.read("out/answers.jsonl"), "old");
-    place.ok(&job(&sim, ""));
-    assert_eq!(sim.paid(), 100);
-}
-
-#[test]
-fn a_second_process_is_turned_away_and_a_second_ctrl_c_stops_at_once() {
-    let (place, sim) = (Place::with_questions(3), sim());
-    sim.script(|_, _| Some(Action::Hang));
-    let mut running = place.spawn(&job(&sim, ""));
-    wait_until("it hangs", || sim.requests() == 1);
-    place.run(&job(&sim, "")).exits(1).says(&["another run is using the cache"]);
-    running.signal("INT");
-    std::thread::sleep(std::time::Duration::from_millis(500));
-    assert!(!running.has_ended());
-    running.signal("INT");
-    running.wait().exits(130).says(&["Stopped."]);
 }

@@ -25,10 +25,7 @@ fn nothing_is_lost_or_half_written() {
             String::new()
         };
         let script = format!("{limit} exec \"$0\" {}", job(&sim, "--concurrency 4"));
-        let (mut running, stop_at) = (
-            Running(Some(place.program("sh").args(["-c", &script, BINARY]).spawn().unwrap())),
-            sim.requests() + random.usize(1..PER_ROUND * 2),
-        );
+        let (mut running, stop_at) = (place.spawn_shell(&script), sim.requests() + random.usize(1..PER_ROUND * 2));
         wait_until("it is time to stop it", || running.has_ended() || trouble > 0 && sim.requests() >= stop_at);
         if !running.has_ended() {
             std::thread::sleep(std::time::Duration::from_millis(random.u64(..40)));
@@ -58,6 +55,6 @@ fn nothing_is_lost_or_half_written() {
     place.ok(&job(&sim, ""));
     place.assert_whole(rounds * PER_ROUND);
     println!("{} replies bought for {} questions, over {unclean} unclean stops", sim.paid(), rounds * PER_ROUND);
-    // This server answers 400 requests a second, so a tenth of a second is up to 40.
-    assert!(sim.paid() <= rounds * PER_ROUND + unclean * 44);
+    // An unclean stop costs the four requests in flight.
+    assert!(sim.paid() <= rounds * PER_ROUND + unclean * 4);
 }

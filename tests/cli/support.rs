@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -53,6 +54,11 @@ pub fn job(sim: &Sim, flags: &str) -> String {
     format!("run in.jsonl -o out --base-url {} --model m {flags}", sim.url())
 }
 
+/// Runs the check for each case at once, since each mostly waits.
+pub fn each<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
+    std::thread::scope(|scope| cases.into_iter().for_each(|case| drop(scope.spawn(|| check(case)))));
+}
+
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !condition() {
@@ -75,6 +81,24 @@ impl Place {
 
     pub fn with_questions(count: usize) -> Self {
         Self::with_rows(&questions(0..count))
+    }
+
+    /// Makes the simulator the default endpoint.
+    pub fn with_default(self, sim: &Sim) -> Self {
+        Self { env: vec![("OPENAI_BASE_URL", sim.url()), ("OPENAI_API_KEY", "test".into())], ..self }
+    }
+
+    pub fn unzip(&self, archive: &[u8]) {
+        zip::ZipArchive::new(std::io::Cursor::new(archive)).unwrap().extract(self.path("")).unwrap();
+    }
+
+    /// Every file under a folder, with its bytes.
+    pub fn files(&self, folder: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
+        let paths = std::fs::read_dir(self.path(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let of = |path: PathBuf| {
+            if path.is_dir() { self.files(path) } else { [(path.clone(), std::fs::read(path).unwrap())].into() }
+        };
+        paths.flat_map(of).collect()
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -116,6 +140,11 @@ impl Place {
     /// Arguments are split at spaces.
     pub fn spawn(&self, arguments: &str) -> Running {
         Running(Some(self.program(BINARY).args(arguments.split_whitespace()).spawn().unwrap()))
+    }
+
+    /// `$0` in the script is the binary.
+    pub fn spawn_shell(&self, script: &str) -> Running {
+        Running(Some(self.program("sh").args(["-c", script, BINARY]).spawn().unwrap()))
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -194,6 +223,11 @@ impl Ran {
     pub fn summary(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
+}
+
+#[track_caller]
+pub fn assert_within(share: f64, found: &Value, expected: f64) {
+    assert!(found.as_f64().is_some_and(|found| (found / expected - 1.0).abs() <= share), "{found} is not {expected}");
 }
 
 /// Each key of `expected`, as a path with slashes, has that value. Numbers agree to three places.

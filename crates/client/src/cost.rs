@@ -1,9 +1,9 @@
-//! Tokens and dollars: estimated before a request, and counted after it.
+//! Tokens and dollars.
 
 use serde::{Deserialize, Serialize};
 
-/// Batch APIs charge this share of the online price.
-pub(crate) const BATCH_DISCOUNT: f64 = 0.5;
+/// What OpenAI and Anthropic charge for a write to the prompt cache, as a multiple of the input price.
+const USUAL_WRITE_PREMIUM: f64 = 1.25;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
@@ -11,42 +11,53 @@ pub(crate) const BATCH_DISCOUNT: f64 = 0.5;
 pub struct Prices {
     /// Prompt tokens.
     pub input: f64,
-    /// Prompt tokens that hit the provider's prompt cache. As `input` if `None`.
+    /// Prompt tokens that are read from the provider's prompt cache. As `input` if `None`.
     pub cached_input: Option<f64>,
-    /// Completion tokens.
+    /// Prompt tokens that the provider reports as written to its prompt cache. 1.25 times `input` if `None`.
+    pub cache_write: Option<f64>,
+    /// Completion tokens, reasoning included.
     pub output: f64,
 }
 
 impl Prices {
-    pub(crate) fn of(&self, usage: Usage) -> f64 {
-        let cached = usage.cached_tokens.min(usage.prompt_tokens);
-        let input = (usage.prompt_tokens - cached) as f64 * self.input
-            + cached as f64 * self.cached_input.unwrap_or(self.input);
-        (input + usage.completion_tokens as f64 * self.output) / 1e6
+    /// The online price in US dollars.
+    pub fn of(&self, usage: Usage) -> f64 {
+        let read = usage.cached_tokens.min(usage.prompt_tokens);
+        let written = usage.cache_write_tokens.min(usage.prompt_tokens - read);
+        let plain = usage.prompt_tokens - read - written;
+        let micro_dollars = plain as f64 * self.input
+            + read as f64 * self.cached_input.unwrap_or(self.input)
+            + written as f64 * self.cache_write.unwrap_or(self.input * USUAL_WRITE_PREMIUM)
+            + usage.completion_tokens as f64 * self.output;
+        micro_dollars / 1e6
     }
 }
 
 /// Tokens as the server counted them.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Usage {
-    /// Cached ones included.
+    /// Those read from the prompt cache and written to it are included.
     pub prompt_tokens: u64,
     /// Read from the provider's prompt cache.
     pub cached_tokens: u64,
+    /// Written to the provider's prompt cache.
+    pub cache_write_tokens: u64,
     /// Reasoning included.
     pub completion_tokens: u64,
 }
 
 impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
-        self.prompt_tokens += other.prompt_tokens;
-        self.cached_tokens += other.cached_tokens;
-        self.completion_tokens += other.completion_tokens;
+        self.prompt_tokens = self.prompt_tokens.saturating_add(other.prompt_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.completion_tokens = self.completion_tokens.saturating_add(other.completion_tokens);
     }
 }
 
 /// What the rows that the cache lacks will take, if no reply is rejected.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Estimate {
     /// Rows in one request.
     pub pack: usize,
@@ -58,53 +69,13 @@ pub struct Estimate {
     pub max_completion_tokens: u64,
     /// The sum of those two, which is what a token quota is charged.
     pub quota_tokens: u64,
-    /// In US dollars, with no discount for cached prompts.
+    /// In US dollars, if no prompt hits the provider's cache and every reply reaches its cap.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_cost_usd: Option<f64>,
+    /// The same, if every prefix that has a cache breakpoint is read from the cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cost_usd_if_cached: Option<f64>,
     /// At the `rpm` and `tpm` ceilings.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
-}
-
-/// A request's size before it is sent.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Size {
-    /// By `rough_tokens`.
-    pub rough_prompt: f64,
-    pub max_completion: u64,
-}
-
-/// Learns how the server's token count relates to ours.
-#[derive(Default)]
-pub(crate) struct Meter {
-    rough: f64,
-    counted: f64,
-    highest_ratio: Option<f64>,
-}
-
-impl Meter {
-    pub fn learn(&mut self, size: Size, usage: Usage) {
-        // A count far below ours is a cut prompt or a placeholder, and says nothing about the charge.
-        let ratio = (usage.prompt_tokens as f64 / size.rough_prompt).clamp(0.5, 100.0);
-        self.rough = self.rough * 0.98 + size.rough_prompt;
-        self.counted = self.counted * 0.98 + size.rough_prompt * ratio;
-        self.highest_ratio = Some(self.highest_ratio.map_or(ratio, |highest| highest.max(ratio)));
-    }
-
-    pub fn likely(&self, size: Size) -> Usage {
-        Self::scaled(size, if self.rough > 0.0 { self.counted / self.rough } else { 1.0 })
-    }
-
-    /// What to set aside so that a spending cap holds.
-    pub fn at_most(&self, size: Size) -> Usage {
-        Self::scaled(size, self.highest_ratio.map_or(1.5, |ratio| ratio * 1.05))
-    }
-
-    fn scaled(size: Size, ratio: f64) -> Usage {
-        Usage {
-            prompt_tokens: (size.rough_prompt * ratio).round() as u64,
-            cached_tokens: 0,
-            completion_tokens: size.max_completion,
-        }
-    }
 }

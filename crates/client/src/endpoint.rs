@@ -1,6 +1,7 @@
 //! Where requests go, and the only code that sees the key.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, RequestBuilder};
@@ -8,12 +9,14 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use crate::wire::{Failure, Response};
+use crate::wire::{Failure, Flaw, Response};
 use crate::{Error, Result};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
 /// Shorter keys are placeholders such as "x", and hiding those would mangle every message.
 const SHORTEST_SECRET: usize = 6;
+/// A deadline is counted down in steps of this length. One that ends late was slept through.
+const DEADLINE_STEP: Duration = Duration::from_secs(1);
 
 /// How the key is sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -32,12 +35,18 @@ pub struct Endpoint {
     http: reqwest::Client,
     base: Url,
     chat: Url,
-    secrets: std::sync::Arc<[SecretString]>,
+    secrets: Arc<[SecretString]>,
 }
 
 impl Endpoint {
-    /// `base` is the URL before `/chat/completions`. Its query, such as Azure's `api-version`, is kept.
-    pub fn new<'a>(
+    /// `base` is the URL before `/chat/completions`, and the key is sent as a bearer token.
+    pub fn new(base: Url, key: Option<&str>) -> Result<Self> {
+        Self::with_headers(base, key, Auth::Bearer, [])
+    }
+
+    /// As [`Endpoint::new`], with more headers for every request. The query of `base`, such as Azure's `api-version`,
+    /// is kept.
+    pub fn with_headers<'a>(
         base: Url,
         key: Option<&str>,
         auth: Auth,
@@ -46,11 +55,7 @@ impl Endpoint {
         let mut sent = HeaderMap::new();
         let mut secrets: Vec<&str> = key.into_iter().chain(base.password()).collect();
         let mut add = |name: HeaderName, value: &str| {
-            let mut value = HeaderValue::from_str(value).map_err(|_| {
-                Error::Setup(format!(
-                    "the value for the {name} header holds a line break or a control character; remove it"
-                ))
-            })?;
+            let mut value = HeaderValue::from_str(value).map_err(|_| Error::HeaderValue(name.to_string()))?;
             value.set_sensitive(true);
             sent.insert(name, value);
             Ok::<_, Error>(())
@@ -61,11 +66,7 @@ impl Endpoint {
             (None, _) => {}
         }
         for (name, value) in headers {
-            add(
-                name.parse()
-                    .map_err(|_| Error::Setup(format!("{name:?} is not a valid header name; check [headers]")))?,
-                value,
-            )?;
+            add(name.parse().map_err(|_| Error::HeaderName(name.into()))?, value)?;
             secrets.extend(value.rsplit(' ').next().filter(|_| is_credential(name)));
         }
         let in_query: Vec<_> =
@@ -96,9 +97,7 @@ impl Endpoint {
             // Loading the system's certificates takes longer than a small run.
             builder = builder.tls_certs_only([]);
         }
-        let http = builder.build().map_err(|error| {
-            Error::Setup(format!("cannot set up HTTPS: {}; install the system's CA certificates", causes(&error)))
-        })?;
+        let http = builder.build().map_err(|error| Error::Https(error.into()))?;
         Ok(Self { http, chat: join(&base, &["chat", "completions"]), base, secrets })
     }
 
@@ -107,11 +106,10 @@ impl Endpoint {
         self.base.origin().ascii_serialization()
     }
 
-    /// The names that the server lists under `/models`, or why there are none.
-    pub async fn models(&self) -> Result<Vec<String>> {
+    /// The names that the server lists under `/models`.
+    pub async fn models(&self) -> std::result::Result<Vec<String>, Failure> {
         let request = self.request(Method::GET, &["models"]);
-        let response = self.send(request, Duration::from_secs(10), MAX_REPLY_BYTES).await;
-        let list = response.and_then(|response| response.json()).map_err(|failure| Error::Setup(failure.message))?;
+        let list: serde_json::Value = self.send(request, Duration::from_secs(10), MAX_REPLY_BYTES).await?.json()?;
         Ok(list["data"]
             .as_array()
             .into_iter()
@@ -164,16 +162,12 @@ impl Endpoint {
         deadline: Duration,
         max_bytes: usize,
     ) -> std::result::Result<Response, Failure> {
-        let transport = |error: reqwest::Error| match error.is_connect() {
-            true => Failure::unreachable(causes(&error.without_url())),
-            false => Failure::dropped(causes(&error.without_url())),
-        };
         let exchange = async {
-            let mut response = request.send().await.map_err(transport)?;
+            let mut response = request.send().await.map_err(Failure::in_transit)?;
             let mut body = Vec::new();
-            while let Some(chunk) = response.chunk().await.map_err(transport)? {
+            while let Some(chunk) = response.chunk().await.map_err(Failure::in_transit)? {
                 if body.len() + chunk.len() > max_bytes {
-                    return Err(Failure::unusable(format!("the reply is over the limit of {} MiB", max_bytes >> 20)));
+                    return Err(Failure::Unusable(Flaw::Oversized { mebibytes: max_bytes >> 20 }));
                 }
                 body.extend_from_slice(&chunk);
             }
@@ -184,7 +178,7 @@ impl Endpoint {
                 body: self.hide_secrets(body),
             })
         };
-        tokio::time::timeout(deadline, exchange).await.unwrap_or_else(|_| Err(Failure::timed_out(deadline)))
+        within_waking_time(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
     }
 
     /// Servers quote the key that they refuse. A placeholder key may be an ordinary word, which a reply must keep.
@@ -219,7 +213,18 @@ fn join(base: &Url, segments: &[&str]) -> Url {
     url
 }
 
-/// reqwest's own message says only "error sending request".
-fn causes(error: &dyn std::error::Error) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+/// As a timeout, but time for which the process was suspended does not count. On waking, every timer is due before the
+/// replies that came meanwhile have been read.
+async fn within_waking_time<T>(mut left: Duration, work: impl Future<Output = T>) -> Option<T> {
+    tokio::pin!(work);
+    while !left.is_zero() {
+        let (step, started) = (left.min(DEADLINE_STEP), Instant::now());
+        if let Ok(done) = tokio::time::timeout(step, &mut work).await {
+            return Some(done);
+        }
+        if started.elapsed() < step + DEADLINE_STEP / 4 {
+            left -= step;
+        }
+    }
+    None
 }

@@ -1,34 +1,53 @@
 //! Asks an OpenAI-compatible endpoint many prompts, as fast as the account allows, and pays for each reply once.
 //!
-//! Describe the work as a [`Job`], open a [`Cache`], and start a [`Session`]. The session finds what the cache
-//! lacks, sends it, stores each reply, lets the job review it, and goes round again for what was rejected.
-//! [`Session::run`], [`Session::run_batches`] and [`Session::export_batch`] differ only in how they send.
-//! `examples/translate.rs` is a whole program.
-#![warn(missing_docs)]
+//! A [`Session`] finds what a [`Cache`] lacks for a [`Job`], sends it, stores each reply, lets the job review it, and
+//! asks again for what was rejected. A `Vec<Prompt>` is a job that takes the first reply to each.
+//!
+//! ```no_run
+//! use idkgen_client::{Cache, Endpoint, Limits, Message, Model, Prefix, Prompt, Role, Session};
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let prefix = Prefix::new(vec![Message { role: Role::System, content: "Translate into French.".into() }]);
+//! let prompts = vec![Prompt::new(&prefix, "Good morning"), Prompt::new(&prefix, "Thank you")];
+//! let endpoint = Endpoint::new("http://localhost:8000/v1".parse()?, None)?;
+//!
+//! let mut session = Session::new(prompts, Cache::open("cache")?, Model::new("my-model"), Limits::default())?;
+//! session.run(&endpoint).await?;
+//! for row in session.into_rows() {
+//!     println!("{}", row.output?.text);
+//! }
+//! # Ok(()) }
+//! ```
+//!
+//! [`Session::run`], [`Session::run_batches`] and [`Session::export_batch`] differ only in how they send. They need
+//! a tokio runtime with its timers and I/O enabled.
+#![deny(missing_docs)]
 
-mod batch;
 mod cache;
 mod cost;
 mod endpoint;
+mod engine;
 mod error;
 mod job;
-mod ledger;
-mod online;
+mod observer;
 mod pace;
+mod policy;
 mod prompt;
-mod retry;
 mod session;
 mod settings;
+mod transport;
 mod wire;
 
-pub use batch::{BatchStatus, Imported, batch_status, cancel_batches, import_batch};
-pub use cache::{Cache, CacheStats, Reply};
+pub use cache::{Archive, Cache, CacheError, CacheStats, Damage, Reply};
 pub use cost::{Estimate, Prices, Usage};
 pub use endpoint::{Auth, Endpoint};
-pub use error::{Error, Result};
-pub use job::{Job, Review};
-pub use ledger::Progress;
-pub use prompt::{Image, Message, Prefix, Prompt};
-pub use session::{Session, Watch};
-pub use settings::{Limits, Model};
+pub use error::{BatchError, Error, Result, RowError};
+pub use job::{Job, JobError, Rejected, Rejection, Review, RowResult, Standing};
+pub use observer::{Notice, Observer, Progress};
+pub use policy::Stop;
+pub use prompt::{Image, Message, Prefix, Prompt, Role};
+pub use session::{Provenance, Sending, Session};
+pub use settings::{CapField, Limits, Model, OnCutOff, Reasoning};
 pub use tokio_util::sync::CancellationToken;
+pub use transport::batch::{BatchStatus, Imported, batch_status, cancel_batches, forget_batch, import_batch};
+pub use wire::{ErrorReply, Failure, Flaw};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use idkgen_client::{Auth, Limits, Prices};
+use idkgen_client::{Auth, CapField, Limits, Prices, Reasoning};
 use idkgen_data::abstention::{PhraseLists, Phrases, Thresholds};
 use idkgen_data::read::{self, ColumnNames, ReadOptions};
 use idkgen_data::select::Rule;
@@ -26,6 +26,7 @@ pub struct Config {
     pub sampling: Sampling,
     pub limits: Limits,
     pub prices: BTreeMap<String, Prices>,
+    pub models: BTreeMap<String, ModelConfig>,
     pub selection: Selection,
     pub votes: Thresholds,
     pub phrases: PhraseLists,
@@ -53,6 +54,16 @@ pub struct EndpointConfig {
     pub model: Option<String>,
     pub api_key_env: Option<String>,
     pub auth: Auth,
+}
+
+/// What belongs to one model, and so goes with its name. What is left out comes from the built-in `openai` config.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelConfig {
+    pub reasoning: Option<Reasoning>,
+    pub cap_field: Option<CapField>,
+    pub cache_breakpoint: Option<bool>,
+    pub body: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -120,8 +131,9 @@ impl Config {
     }
 
     fn check(&self) -> Result<()> {
-        let prices =
-            self.prices.values().flat_map(|prices| [prices.input, prices.output, prices.cached_input.unwrap_or(0.0)]);
+        let each_price =
+            |prices: &Prices| [Some(prices.input), prices.cached_input, prices.cache_write, Some(prices.output)];
+        let prices = self.prices.values().flat_map(each_price).flatten();
         let ranges = [
             ("temperature", self.sampling.temperature, 0.0, 2.0),
             ("top_p", self.sampling.top_p.unwrap_or(1.0), 0.0, 1.0),
@@ -138,9 +150,10 @@ impl Config {
         for (key, value, low, high) in ranges.into_iter().chain(prices.map(|price| ("a price", price, 0.0, 1e9))) {
             ensure!((low..=high).contains(&value), "{key} is {value}; give a number from {low} to {high}");
         }
+        let bodies = || self.models.values().map(|model| &model.body).chain([&self.body]);
         if let Some(key) = ["model", "messages", "n", "stream", "max_tokens", "max_completion_tokens"]
             .iter()
-            .find(|key| self.body.contains_key(**key))
+            .find(|key| bodies().any(|body| body.contains_key(**key)))
         {
             bail!(
                 "[body] cannot set `{key}`, which idkgen sets itself; the model is under [endpoint], and max_tokens under [sampling]"
@@ -164,10 +177,15 @@ impl Config {
     }
 }
 
-/// The error names the line without quoting it, since a key may have been pasted there.
+/// The error names the line without quoting it, and shows no value that could be a key pasted there.
 pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        anyhow!("{file}: line {}: {}", before.matches('\n').count() + 1, error.message().trim())
+        let span = error.span().unwrap_or_default();
+        let line = text.get(..span.start).unwrap_or_default().matches('\n').count() + 1;
+        let at_fault = text.get(span).unwrap_or_default().trim_matches(['"', '\'']);
+        let could_be_a_key = at_fault.len() >= 16 && at_fault.contains(|c: char| !c.is_ascii_lowercase() && c != '_');
+        let message =
+            if could_be_a_key { error.message().replace(at_fault, "[hidden]") } else { error.message().into() };
+        anyhow!("{file}: line {line}: {}", message.trim())
     })
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use idkgen_client::{Auth, Endpoint, Limits, Model};
+use idkgen_client::{Auth, Endpoint, Limits, Model, OnCutOff};
 use url::Url;
 
 use crate::config::Config;
-use crate::drive::block_on;
 use crate::flags::EndpointFlags;
+use crate::runtime::block_on;
 
 const MAX_PACK: usize = 256;
 
@@ -20,39 +20,40 @@ pub struct Target {
     key_variable: Option<String>,
     auth: Auth,
     headers: BTreeMap<String, String>,
+    built_in: Config,
 }
 
 impl Target {
     pub fn new(config: &Config, flags: &EndpointFlags) -> Result<Self> {
-        let (default, own) = (Config::named(Path::new("openai"))?.endpoint, &config.endpoint);
+        let (built_in, own) = (Config::named(Path::new("openai"))?, &config.endpoint);
+        let default = built_in.endpoint.clone();
         let default_url = parse_url(default.base_url.as_deref().unwrap_or_default(), "the default config")?;
         let mut target = Self {
             url: default_url.clone(),
             model: default.model,
             key_variable: default.api_key_env,
             auth: own.auth,
-            headers: BTreeMap::new(),
+            headers: config.headers.clone(),
+            built_in,
         };
         if let Some(url) = &own.base_url {
             target.move_to(parse_url(url, &format!("{}: base_url", config.name))?);
         }
         target.model = own.model.clone().or(target.model);
         target.key_variable = own.api_key_env.clone().or(target.key_variable);
-        target.headers = config.headers.clone();
-        if let Some(url) =
-            std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty() && target.url == default_url)
+
+        let from_flag = flags.base_url.as_deref().map(|url| parse_url(url, "--base-url")).transpose()?;
+        let stays = from_flag.as_ref().is_some_and(|url| url.origin() == target.url.origin());
+        let from_environment = std::env::var("OPENAI_BASE_URL").ok().filter(|url| !url.is_empty());
+        if let Some(url) = from_environment.filter(|_| target.url == default_url && !stays) {
+            target.follow_environment(parse_url(&url, "OPENAI_BASE_URL")?, config, flags);
+        }
+        if let Some(url) = from_flag
+            && target.move_to(url)
         {
-            target.url = parse_url(&url, "OPENAI_BASE_URL")?;
+            target.leave_headers_behind(config, "--base-url");
         }
-        if let Some(url) = &flags.base_url {
-            // Headers may hold keys too, but a config with no URL has tied them to none.
-            if target.move_to(parse_url(url, "--base-url")?)
-                && own.base_url.is_some()
-                && !std::mem::take(&mut target.headers).is_empty()
-            {
-                tracing::warn!("--base-url names another origin, so the config's [headers] are not sent");
-            }
-        }
+
         target.model = flags.model.clone().or(target.model).filter(|model| !model.is_empty());
         target.key_variable = flags.api_key_env.clone().or(target.key_variable).filter(|name| !name.is_empty());
         let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -71,6 +72,30 @@ impl Target {
         }
         self.url = url;
         moved
+    }
+
+    /// `OPENAI_BASE_URL` and `OPENAI_API_KEY` are a pair. A config's own key was meant for OpenAI.
+    fn follow_environment(&mut self, url: Url, config: &Config, flags: &EndpointFlags) {
+        if std::mem::replace(&mut self.url, url).origin() == self.url.origin() {
+            return;
+        }
+        self.leave_headers_behind(config, "OPENAI_BASE_URL");
+        let paired = &self.built_in.endpoint.api_key_env;
+        if self.key_variable != *paired && self.key_variable.as_ref().is_some_and(|name| !name.is_empty()) {
+            self.key_variable.clone_from(paired);
+            if flags.api_key_env.is_none() && flags.base_url.is_none() {
+                tracing::warn!(
+                    "OPENAI_BASE_URL names another origin, so OPENAI_API_KEY is used and not the config's key; unset it, or give --api-key-env"
+                );
+            }
+        }
+    }
+
+    /// Headers may hold keys too, but a config with no URL has tied them to none.
+    fn leave_headers_behind(&mut self, config: &Config, cause: &str) {
+        if config.endpoint.base_url.is_some() && !std::mem::take(&mut self.headers).is_empty() {
+            tracing::warn!("{cause} names another origin, so the config's [headers] are not sent");
+        }
     }
 
     /// Without any password or query.
@@ -98,7 +123,7 @@ impl Target {
         };
         let key = self.key_variable.as_ref().map(read_key).transpose()?;
         let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        Ok(Endpoint::new(self.url.clone(), key.as_deref(), self.auth, headers)?)
+        Ok(Endpoint::with_headers(self.url.clone(), key.as_deref(), self.auth, headers)?)
     }
 
     pub fn model(&self, config: &Config, flags: &EndpointFlags, default_max_tokens: u32) -> Result<Model> {
@@ -109,21 +134,29 @@ impl Target {
                     ". It serves: {}",
                     names.iter().take(50).map(|name| name.escape_debug().to_string()).collect::<Vec<_>>().join(", ")
                 ),
-                Err(error) => format!(". Its list of models could not be had ({error})"),
+                Err(failure) => format!(". Its list of models could not be had ({})", failure.summary()),
             };
             bail!("no model is named for {}; give --model NAME{served}", self.shown_url());
         };
-        // The built-in prices are OpenAI's own.
-        let built_in = Config::named(Path::new("openai"))?.prices;
+        let [own, built_in] =
+            [config, &self.built_in].map(|config| config.models.get(&name).cloned().unwrap_or_default());
+        let chosen_cap = flags.max_tokens.or(config.sampling.max_tokens);
         Ok(Model {
-            prices: config.prices.get(&name).or(built_in.get(&name)).copied(),
-            name,
+            prices: config.prices.get(&name).or(self.built_in.prices.get(&name)).copied(),
             temperature: Some(config.sampling.temperature),
             top_p: config.sampling.top_p,
             seed: config.sampling.seed,
-            body: config.body.clone(),
-            max_tokens: flags.max_tokens.or(config.sampling.max_tokens).unwrap_or(default_max_tokens),
-            ..Model::default()
+            body: config.body.clone().into_iter().chain(own.body).collect(),
+            max_tokens: chosen_cap.unwrap_or(default_max_tokens),
+            // The default cap holds any good reply, so one that passes it may be thinking aloud. A lower one may not.
+            on_cut_off: match chosen_cap {
+                Some(cap) if cap < default_max_tokens => OnCutOff::AskAgain,
+                _ => OnCutOff::SuspectReasoning,
+            },
+            cap_field: own.cap_field.or(built_in.cap_field).unwrap_or_default(),
+            reasoning: own.reasoning.or(built_in.reasoning).unwrap_or_default(),
+            cache_breakpoint: own.cache_breakpoint.or(built_in.cache_breakpoint).unwrap_or_default(),
+            ..Model::new(name)
         })
     }
 }

@@ -10,7 +10,7 @@ pub const DEFAULT_CACHE: &str = ".idkgen-cache";
 
 #[derive(Args, Default)]
 pub struct ConfigFlags {
-    /// A config file, or a built-in name: openai, azure, vllm, llama-cpp, ollama, offline, paper, balanced
+    /// A config file, or a built-in name: openai, azure, vllm, llama-cpp, ollama, transformers, offline, paper, balanced
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Your own name for a column, such as question=Frage; may be repeated
@@ -77,7 +77,7 @@ pub struct EndpointFlags {
     /// The deadline for one request [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = amount)]
     pub timeout: Option<f64>,
-    /// The token cap on one reply [default: 80; for predict, 128]
+    /// The token cap on one reply; room for reasoning is added as needed [default: 80; for predict, 128]
     #[arg(long, value_name = "N", value_parser = count::<u32>)]
     pub max_tokens: Option<u32>,
     /// Stop before this invocation spends more; needs prices in the config

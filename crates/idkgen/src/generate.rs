@@ -1,13 +1,14 @@
 //! The job that the client runs: a prompt for each question, and the choice of two answers from its replies.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use idkgen_client::{Error, Job, Prompt, Reply, Review, Usage};
+use idkgen_client::{Job, JobError, Prompt, Provenance, Rejected, Rejection, Reply, Review, Session, Standing};
 use idkgen_data::select::Selected;
 
 use crate::checks::Checks;
 use crate::prompts::Prompts;
+use crate::terminal::advice;
 
 pub const ANSWERS: usize = 2;
 const PROMPTS_KEPT: usize = 100_000;
@@ -36,12 +37,26 @@ pub struct Written {
     pub responses: Vec<Option<Pair>>,
     /// By question: why it has no answers.
     pub failures: BTreeMap<usize, String>,
-    /// By question: the name of a check, and the reply that failed it.
-    pub rejected: BTreeMap<usize, Vec<(&'static str, String)>>,
-    /// As the server named them.
-    pub models: BTreeSet<String>,
-    /// Of every reply to these questions, in whichever run it was bought.
-    pub usage: Usage,
+    /// By question: the replies that failed a check.
+    pub rejected: BTreeMap<usize, Vec<Rejected>>,
+    pub provenance: Provenance,
+}
+
+impl Written {
+    pub fn by(session: Session<Generate>) -> Self {
+        let mut written = Self { provenance: session.provenance().clone(), ..Self::default() };
+        written.responses.reserve_exact(session.job().rows());
+        for (row, result) in session.into_rows().enumerate() {
+            if let Err(error) = &result.output {
+                written.failures.insert(row, advice::on_row(error));
+            }
+            if !result.rejected.is_empty() {
+                written.rejected.insert(row, result.rejected);
+            }
+            written.responses.push(result.output.ok());
+        }
+        written
+    }
 }
 
 pub struct Generate<'a> {
@@ -50,95 +65,68 @@ pub struct Generate<'a> {
     checks: &'a Checks<'a>,
     /// Each prompt is wanted twice, for its key and to send it. Past the end of this list, memory matters more.
     rendered: Vec<OnceLock<Prompt>>,
-    /// With how many of each question's replies have been counted in its `usage`.
-    written: Mutex<(Written, Vec<u32>)>,
 }
 
 impl<'a> Generate<'a> {
     pub fn new(questions: &'a [Selected], prompts: &'a Prompts, checks: &'a Checks) -> Self {
-        let written = Written { responses: vec![None; questions.len()], ..Written::default() };
-        let rendered = vec![OnceLock::new(); questions.len().min(PROMPTS_KEPT)];
-        Self { questions, prompts, checks, rendered, written: Mutex::new((written, vec![0; questions.len()])) }
-    }
-
-    pub fn into_written(self) -> Written {
-        self.written.into_inner().unwrap_or_else(PoisonError::into_inner).0
+        Self { questions, prompts, checks, rendered: vec![OnceLock::new(); questions.len().min(PROMPTS_KEPT)] }
     }
 }
 
 impl Job for Generate<'_> {
+    type Output = Pair;
+
     fn rows(&self) -> usize {
         self.questions.len()
     }
 
-    fn prompt(&self, row: usize) -> idkgen_client::Result<Prompt> {
-        let Some(kept) = self.rendered.get(row) else {
-            return self.prompts.prompt(&self.questions[row]).map_err(setup);
-        };
-        match kept.get() {
-            Some(prompt) => Ok(prompt.clone()),
-            None => self
-                .prompts
-                .prompt(&self.questions[row])
-                .map(|prompt| kept.get_or_init(|| prompt).clone())
-                .map_err(setup),
+    fn prompt(&self, row: usize) -> Result<Prompt, JobError> {
+        let kept = self.rendered.get(row);
+        if let Some(prompt) = kept.and_then(OnceLock::get) {
+            return Ok(prompt.clone());
         }
+        let prompt = self.prompts.prompt(&self.questions[row])?;
+        Ok(match kept {
+            Some(kept) => kept.get_or_init(|| prompt).clone(),
+            None => prompt,
+        })
     }
 
-    fn packed_text(&self, items: &[(String, String)], replies: u32) -> Option<idkgen_client::Result<String>> {
-        self.prompts.packed(items, replies).map(|text| text.map_err(setup))
+    fn packed_text(&self, items: &[(String, String)], replies: u32) -> Option<Result<String, JobError>> {
+        self.prompts.packed(items, replies).map(|text| Ok(text?))
+    }
+
+    fn replies_differ(&self) -> bool {
+        self.checks.forbids_one_reply_for_all()
     }
 
     /// Takes the first two different replies that pass. It depends on the list alone, so a rerun chooses the same.
-    fn review(&self, row: usize, replies: &[Reply]) -> Review {
-        let (mut good, mut rejected, mut repeat) = (Vec::<(&str, &str)>::new(), Vec::new(), None);
+    fn review(&self, row: usize, replies: &[Reply]) -> Review<Pair> {
+        let (mut good, mut rejections, mut first_repeat) = (Vec::new(), Vec::new(), None);
         self.checks.of(&self.questions[row], |reject| {
             for (position, reply) in replies.iter().enumerate() {
                 let text = unwrap_quotes(&reply.text);
                 if good.len() == ANSWERS {
                     break;
-                } else if good.iter().any(|(kept, _)| *kept == text) {
-                    repeat = repeat.or(Some(position));
+                } else if good.contains(&text) {
+                    first_repeat = first_repeat.or(Some(position));
                 } else if let Some(reason) = reject(text) {
-                    rejected.push((position, reason));
+                    rejections.push(Rejection { position, reason });
                 } else {
-                    good.push((text, &reply.model));
+                    good.push(text);
                 }
             }
         });
-        // The same answer twice is asked for once more, and then kept.
-        if good.len() == 1 && repeat.is_some_and(|position| position + 1 < replies.len()) {
-            good.push(good[0]);
-        }
-
-        let (written, counted) = &mut *self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        for reply in &replies[std::mem::replace(&mut counted[row], replies.len() as u32) as usize..] {
-            written.usage += Usage {
-                prompt_tokens: reply.prompt_tokens,
-                completion_tokens: reply.completion_tokens,
-                cached_tokens: 0,
-            };
-        }
-        if !rejected.is_empty() {
-            written.rejected.insert(
-                row,
-                rejected.iter().map(|&(position, reason)| (reason, replies[position].text.clone())).collect(),
-            );
-        }
-        if let [(first, first_model), (second, second_model)] = good[..] {
-            written.responses[row] = Some(Pair::new(first, second));
-            for model in [first_model, second_model] {
-                if !written.models.contains(model) {
-                    written.models.insert(model.into());
-                }
-            }
-        }
-        Review { missing: (ANSWERS - good.len()) as u32, rejected }
+        // The same answer twice is asked for once more, and then kept. A greedy server is not even asked.
+        let was_asked_once_more = first_repeat.is_some_and(|position| position + 1 < replies.len());
+        let is_final = |text| replies.iter().any(|reply| reply.greedy && unwrap_quotes(&reply.text) == text);
+        let standing = match good[..] {
+            [first, second] => Standing::Done(Pair::new(first, second)),
+            [only] if was_asked_once_more || is_final(only) => Standing::Done(Pair::new(only, only)),
+            _ => Standing::Needs((ANSWERS - good.len()) as u32),
+        };
+        Review { standing, rejections }
     }
-}
-
-fn setup(error: anyhow::Error) -> Error {
-    Error::Setup(format!("{error:#}"))
 }
 
 /// Models like to put the whole reply in quotation marks.

@@ -5,28 +5,27 @@ mod checks;
 mod commands;
 mod config;
 mod connect;
-mod console;
-mod drive;
+mod dry_run;
 mod flags;
 mod generate;
 mod offline;
 mod pages;
 mod plan;
+mod predict;
 mod prepare;
 mod prompts;
 mod run_folder;
+mod runtime;
 mod scoreboard;
 mod summary;
+mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use console::say;
-
-const FAILED: u8 = 1;
-const INCOMPLETE: u8 = 3;
-const INTERRUPTED: u8 = 130;
+use terminal::advice::{self, Status};
+use terminal::say;
 
 /// Makes training data that teaches vision-language models to say "I don't know".
 #[derive(Parser)]
@@ -51,28 +50,29 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    console::start_logging(cli.verbose);
-    let outcome = console::without_panics(|| cli.command.run());
+    terminal::start_logging(cli.verbose);
+    let outcome = terminal::signals::listen().and_then(|()| terminal::without_panics(|| cli.command.run()));
     let error = match outcome {
         Ok(done) => {
             let shown =
-                if cli.json { console::print(&format!("{:#}", done.summary)) } else { console::print(&done.text) };
+                if cli.json { terminal::print(&format!("{:#}", done.summary)) } else { terminal::print(&done.text) };
             if cli.json && !done.text.is_empty() {
                 say!("{}", done.text);
             }
             match done.stop.or(shown.err()) {
-                None => return ExitCode::from(if done.incomplete { INCOMPLETE } else { 0 }),
+                None if done.incomplete => return ExitCode::from(Status::Incomplete as u8),
+                None => return ExitCode::SUCCESS,
                 Some(error) => error,
             }
         }
         Err(error) => error,
     };
     const GO_ON: &str = "All that was paid for is kept; run the same command again to go on.";
-    let (status, message) = match error.downcast_ref() {
-        Some(idkgen_client::Error::Interrupted) => (INTERRUPTED, format!("Interrupted. {GO_ON}")),
-        Some(idkgen_client::Error::Exhausted(_)) => (INCOMPLETE, format!("stopped: {error:#}\n{GO_ON}")),
-        _ => (FAILED, format!("error: {error:#}")),
-    };
-    say!("{message}");
-    ExitCode::from(status)
+    let status = Status::of(&error);
+    match status {
+        Status::Interrupted => say!("Interrupted. {GO_ON}"),
+        Status::Incomplete => say!("stopped: {}\n{GO_ON}", advice::on_error(&error)),
+        Status::Failed => say!("error: {}", advice::on_error(&error)),
+    }
+    ExitCode::from(status as u8)
 }

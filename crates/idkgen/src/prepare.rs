@@ -1,7 +1,7 @@
 //! Everything that `run` and `batch export` settle before the first request, so that every mistake shows for free.
 
 use anyhow::{Context, Result};
-use idkgen_client::{Limits, Model, Session};
+use idkgen_client::Session;
 use idkgen_data::Question;
 use idkgen_data::abstention::Phrases;
 use idkgen_data::dialogue::trainer_markup;
@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use crate::checks::Checks;
 use crate::config::Config;
 use crate::connect::{self, Target};
-use crate::drive::open_cache;
+use crate::dry_run::open_cache;
 use crate::flags::JobFlags;
-use crate::generate::{Generate, Written};
+use crate::generate::Generate;
 use crate::plan::Plan;
 use crate::prompts::{Prompts, SetSettings, Source};
 use crate::summary::merge;
@@ -58,12 +58,12 @@ impl Prepared {
         Checks::new(settings, &self.phrases, &self.plan.votes).with_context(|| self.source.shown("set.toml"))
     }
 
-    /// Opens the cache and hands `work` a session. Returns the answers that stand afterwards, and its result.
+    /// Opens the cache and hands `work` a session.
     pub fn with_session<T>(
         &self,
         flags: &JobFlags,
-        work: impl FnOnce(&mut Session<Generate>, &Target, &Model, &Limits) -> Result<T>,
-    ) -> Result<(Written, T)> {
+        work: impl FnOnce(Session<Generate>, &Target) -> Result<T>,
+    ) -> Result<T> {
         let questions = &self.plan.selected;
         let prompts = Prompts::new(
             &self.source,
@@ -77,9 +77,7 @@ impl Prepared {
         let limits = connect::limits(&self.config, &flags.endpoint, flags.pack)?;
         let (_scratch, cache) =
             open_cache(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
-        let job = Generate::new(questions, &prompts, &checks);
-        let result = work(&mut Session::new(&job, &cache, &model, &limits)?, &target, &model, &limits)?;
-        Ok((job.into_written(), result))
+        work(Session::new(Generate::new(questions, &prompts, &checks), cache, model, limits)?, &target)
     }
 
     /// What `run.json` says of the job, whichever writer does it.

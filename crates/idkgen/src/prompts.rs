@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use idkgen_client::{Message, Prefix, Prompt};
+use idkgen_client::{Message, Prefix, Prompt, Role};
 use idkgen_data::Answers;
 use idkgen_data::abstention::{PhraseLists, Phrases, VoteReader};
 use minijinja::value::Value;
@@ -190,13 +190,16 @@ impl<'a> Prompts<'a> {
     fn add_voice(&mut self, source: &Source, folder: &str) -> Result<()> {
         let question = self.compile(source, &format!("{folder}question.j2"), &VARIABLES)?;
         let system = self.compile(source, &format!("{folder}system.txt"), &[])?;
-        let system = Message { role: "system", content: self.render(&system, context! {})? };
+        let system = Message { role: Role::System, content: self.render(&system, context! {})? };
         let mut messages = Vec::from_iter(Some(system).filter(|system| !system.content.is_empty()));
         for example in source.toml::<Examples>(&format!("{folder}examples.toml"))?.example {
             let voted = example.votes.iter().flat_map(|(answer, &count)| std::iter::repeat_n(answer, count.into()));
             let content =
                 self.render_question(&question, &example.question, &example.answers.iter().chain(voted).collect())?;
-            messages.extend([Message { role: "user", content }, Message { role: "assistant", content: example.reply }]);
+            messages.extend([
+                Message { role: Role::User, content },
+                Message { role: Role::Assistant, content: example.reply },
+            ]);
         }
         self.voices.push(Voice { prefix: Prefix::new(messages), question });
         Ok(())
@@ -261,11 +264,7 @@ impl<'a> Prompts<'a> {
 
     pub fn prompt(&self, selected: &idkgen_data::select::Selected) -> Result<Prompt> {
         let (voice, question) = (&self.voices[usize::from(selected.counter_example)], &selected.question);
-        Ok(Prompt {
-            prefix: voice.prefix.clone(),
-            text: self.render_question(&voice.question, &question.text, &question.answers)?,
-            image: None,
-        })
+        Ok(Prompt::new(&voice.prefix, self.render_question(&voice.question, &question.text, &question.answers)?))
     }
 
     /// `None` if the set has no wording of its own for a pack.

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use idkgen_client::Rejected;
 use idkgen_data::atomic::{self, Staged};
 use idkgen_data::dialogue::{self, Exchange, Grouping};
 use idkgen_data::select::{Row, Selected};
@@ -56,8 +57,8 @@ impl<'a> RunFolder<'a> {
             "dialogues": dialogues,
             "failed": failures.len(),
             "identical_answers": answered().filter(|(_, responses)| responses.both()[0] == responses.both()[1]).count(),
-            "served_models": written.models,
-            "all_runs": {"prompt_tokens": written.usage.prompt_tokens, "completion_tokens": written.usage.completion_tokens},
+            "served_models": written.provenance.models,
+            "all_runs": {"prompt_tokens": written.provenance.usage.prompt_tokens, "completion_tokens": written.provenance.usage.completion_tokens},
             "rejections": rejections(job, &written),
         });
         let mut summary = merge(record, counts);
@@ -120,7 +121,7 @@ impl<'a> RunFolder<'a> {
 /// For each check that rejected anything: how many, and the first few.
 fn rejections(job: &Prepared, written: &Written) -> Value {
     let mut by_reason = BTreeMap::<&str, (usize, Vec<Value>)>::new();
-    for (&row, (reason, reply)) in
+    for (&row, Rejected { reason, text: reply }) in
         written.rejected.iter().flat_map(|(row, rejected)| rejected.iter().map(move |one| (row, one)))
     {
         let (count, examples) = by_reason.entry(reason).or_default();

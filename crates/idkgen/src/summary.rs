@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use idkgen_client::Progress;
 use serde_json::Value;
 
+use crate::terminal::advice;
+
 pub struct Done {
     /// For `--json`.
     pub summary: Value,
@@ -22,7 +24,7 @@ impl Done {
     }
 
     pub fn stopped(mut summary: Value, text: String, stop: anyhow::Error) -> Self {
-        summary["stopped"] = format!("{stop:#}").into();
+        summary["stopped"] = advice::on_error(&stop).into();
         Self { stop: Some(stop), ..Self::new(summary, text) }
     }
 }
@@ -36,12 +38,18 @@ pub fn merge(mut summary: Value, more: Value) -> Value {
 }
 
 pub fn spend(progress: &Progress) -> String {
-    let cost = progress.cost_usd.map_or(String::new(), |cost| format!(", ${cost:.4}"));
     let Progress { requests, cache_hits, usage, .. } = progress;
-    format!(
-        "{requests} requests, {cache_hits} questions from the cache, {} prompt and {} completion tokens{cost}.",
+    let mut text = format!(
+        "{requests} requests, {cache_hits} questions from the cache, {} prompt and {} completion tokens",
         usage.prompt_tokens, usage.completion_tokens
-    )
+    );
+    if let Some(cost) = progress.cost_usd {
+        text += &format!(", ${cost:.4}");
+    }
+    if let Some(unsure) = progress.possibly_billed_usd.filter(|&unsure| unsure > 0.0) {
+        text += &format!(", of which ${unsure:.4} is an estimate for requests that gave no count of tokens");
+    }
+    text + "."
 }
 
 pub fn refuse_overwriting<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {

@@ -159,13 +159,14 @@ impl Sim {
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
-        let listener = runtime.block_on(async {
+        let listen = || {
+            let _in_runtime = runtime.enter();
             let socket = tokio::net::TcpSocket::new_v4()?;
             socket.set_reuseaddr(true)?;
             socket.bind(([127, 0, 0, 1], port).into())?;
             socket.listen(4096)
-        });
-        let listener = listener.expect("a loopback port");
+        };
+        let listener = listen().expect("a loopback port");
         let port = listener.local_addr().expect("an address").port();
         let (stop, stopped) = tokio::sync::oneshot::channel();
         let thread = std::thread::spawn(move || {

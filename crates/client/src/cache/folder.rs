@@ -1,175 +1,124 @@
-//! The plain files beside the database: the lock, the format version, and what it held when last closed.
+//! The names in a cache's folder, its lock, its format, and the checksums that say whether its index can be trusted.
 
-use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
-use crate::{Error, Result};
+use super::error::{CacheError, Result};
 
-pub const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const FORMAT_FILE: &str = "format-version";
-const SEAL_FILE: &str = "seal.json";
+const CHECKSUMS_FILE: &str = "sled-index.checksums";
 
-#[derive(Default, Serialize, Deserialize)]
-struct Seal {
-    /// Entries are never removed, so finding fewer means damage.
-    entries: u64,
-    /// Of the database at a clean close. `None` while it is open, and after a kill.
-    checksum: Option<String>,
+pub struct Folder(pub PathBuf);
+
+/// Of the files as they were at a clean close.
+#[derive(Serialize, Deserialize)]
+struct Checksums {
+    index: String,
+    journal: String,
 }
 
-pub struct Folder {
-    pub path: PathBuf,
-    pub entries: AtomicU64,
-    pub seal_on_drop: bool,
-    checksum: Option<String>,
-    _lock: File,
+/// sled panics on some damage and silently drops entries on other, so it opens only files that it closed itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IndexState {
+    /// It and the journal are as they were closed.
+    Current,
+    /// The journal has changed or is gone, so it may hold what the journal has lost.
+    Survivor,
+    /// It was never closed, or has changed since.
+    Untrusted,
 }
 
 impl Folder {
-    pub fn exists(path: &Path) -> bool {
-        path.join(FORMAT_FILE).exists() || path.join("sled").exists()
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("replies.journal")
     }
 
-    pub fn lock(path: &Path) -> Result<Self> {
-        let cannot = |error| unusable(path, error);
-        fs::create_dir_all(path).map_err(cannot)?;
-        let lock = File::create(path.join("lock")).map_err(cannot)?;
+    pub fn index(&self) -> PathBuf {
+        self.0.join("sled-index")
+    }
+
+    pub fn first_format_database(&self) -> PathBuf {
+        self.0.join("sled")
+    }
+
+    pub fn holds_a_cache(&self) -> bool {
+        [self.0.join(FORMAT_FILE), self.journal(), self.first_format_database()].iter().any(|path| path.exists())
+    }
+
+    /// Creates the folder if need be. The lock lasts as long as the file is open.
+    pub fn lock(&self) -> Result<File> {
+        let lock = fs::create_dir_all(&self.0).and_then(|()| File::create(self.0.join("lock")));
+        let lock = lock.map_err(CacheError::at(&self.0))?;
         match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::Error(error)) => return Err(cannot(error)),
-            Err(TryLockError::WouldBlock) => {
-                return Err(Error::Cache(format!(
-                    "another run is using the cache in {}; wait for it to end, or give this one its own with --cache DIR",
-                    path.display()
-                )));
-            }
-        }
-        let mut folder =
-            Self { path: path.into(), entries: 0.into(), seal_on_drop: false, checksum: None, _lock: lock };
-        match folder.read_json::<u64>(FORMAT_FILE)? {
-            Some(FORMAT) => {}
-            Some(format) => {
-                return Err(Error::Cache(format!(
-                    "the cache in {} has format version {format}, and this program reads version {FORMAT}; upgrade it, or use another folder with --cache DIR. The cache was left as it is",
-                    path.display()
-                )));
-            }
-            None => write_json(&path.join(FORMAT_FILE), &FORMAT).map_err(cannot)?,
-        }
-        let seal: Seal = folder.read_json(SEAL_FILE)?.unwrap_or_default();
-        (folder.entries, folder.checksum) = (seal.entries.into(), seal.checksum);
-        Ok(folder)
-    }
-
-    pub fn db_path(&self) -> PathBuf {
-        self.path.join("sled")
-    }
-
-    fn read_json<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        match fs::read(self.path.join(name)) {
-            Ok(bytes) if bytes.is_empty() && name == SEAL_FILE => Ok(None),
-            Ok(bytes) => {
-                serde_json::from_slice(&bytes).map_err(|_| self.damaged(format!("its file `{name}` cannot be read")))
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(self.unusable(error)),
+            Ok(()) => Ok(lock),
+            Err(TryLockError::WouldBlock) => Err(CacheError::InUse(self.0.clone())),
+            Err(TryLockError::Error(error)) => Err(CacheError::NoLocks(self.0.clone(), error)),
         }
     }
 
-    fn checksum(&self) -> io::Result<String> {
-        let mut hasher = blake3::Hasher::new();
-        let mut files: Vec<_> =
-            fs::read_dir(self.db_path())?.flatten().map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-        files.sort();
-        for file in files {
-            hasher.update_reader(File::open(file)?)?;
+    /// Refuses a newer format. One that cannot be read counts as old, since migrating twice does no harm.
+    pub fn has_current_format(&self) -> Result<bool> {
+        match fs::read_to_string(self.0.join(FORMAT_FILE)).ok().and_then(|text| text.trim().parse().ok()) {
+            Some(format) if format > FORMAT => Err(CacheError::Newer { folder: self.0.clone(), format }),
+            format => Ok(format == Some(FORMAT)),
         }
-        Ok(hasher.finalize().to_string())
     }
 
-    /// A scratch copy of the database, if it is not as it was when closed.
-    pub fn copy_if_changed(&mut self) -> Result<Option<tempfile::TempDir>> {
-        if self.checksum.is_none() || self.checksum == self.checksum().ok() {
-            return Ok(None);
+    pub fn write_format(&self) -> Result<()> {
+        fs::write(self.0.join(FORMAT_FILE), format!("{FORMAT}\n")).map_err(CacheError::at(&self.0))
+    }
+
+    pub fn index_state(&self) -> IndexState {
+        let bytes = fs::read(self.0.join(CHECKSUMS_FILE)).unwrap_or_default();
+        let closed = serde_json::from_slice::<Checksums>(&bytes).ok();
+        let is = |path: PathBuf, expected: &str| checksum(&path).is_ok_and(|found| found == expected);
+        match closed.filter(|closed| is(self.index(), &closed.index)) {
+            Some(closed) if is(self.journal(), &closed.journal) => IndexState::Current,
+            Some(_) => IndexState::Survivor,
+            None if self.index().exists() && !self.journal().exists() => IndexState::Survivor,
+            None => IndexState::Untrusted,
         }
-        self.checksum = None;
-        let copy = tempfile::tempdir_in(&self.path).map_err(|error| self.unusable(error))?;
-        if self.db_path().exists() {
-            copy_tree(&self.db_path(), copy.path()).map_err(|error| self.unusable(error))?;
-        }
-        Ok(Some(copy))
     }
 
-    /// Returns whether the database is known to be as it was when closed.
-    pub fn unseal(&mut self) -> Result<bool> {
-        self.write_seal(None).map_err(|error| self.unusable(error))?;
-        Ok(self.checksum.take().is_some())
+    pub fn mark_open(&self) -> Result<()> {
+        ignore_missing(fs::remove_file(self.0.join(CHECKSUMS_FILE))).map_err(CacheError::at(&self.0))
     }
 
-    fn write_seal(&self, checksum: Option<String>) -> io::Result<()> {
-        // Losing it in a power cut only costs a count, so it is not worth a wait for the disk.
-        replace(&self.path.join(SEAL_FILE), &Seal { entries: self.entries.load(Relaxed), checksum }, false)
+    pub fn mark_closed(&self) -> io::Result<()> {
+        let checksums = Checksums { index: checksum(&self.index())?, journal: checksum(&self.journal())? };
+        fs::write(self.0.join(CHECKSUMS_FILE), serde_json::to_vec(&checksums)?)
     }
 
-    pub fn unusable(&self, error: io::Error) -> Error {
-        unusable(&self.path, error)
+    pub fn remove_index(&self) -> Result<()> {
+        ignore_missing(fs::remove_dir_all(self.index())).map_err(CacheError::at(&self.index()))
     }
 
-    pub fn damaged(&self, cause: impl Display) -> Error {
-        Error::Cache(format!(
-            "the cache in {} is damaged ({cause}) and was not deleted. Restore it from a copy or an export, or use another folder \
-             with --cache DIR. To go on with what can still be read, copy the folder and remove {SEAL_FILE} from the copy",
-            self.path.display()
-        ))
+    pub fn bytes(&self) -> u64 {
+        files(&self.0).filter_map(|file| Some(file.ok()?.metadata().ok()?.len())).sum()
     }
 }
 
-impl Drop for Folder {
-    fn drop(&mut self) {
-        // Without a seal the next open counts the entries, so a failure here loses nothing.
-        if self.seal_on_drop {
-            let _ = self.write_seal(self.checksum().ok());
-        }
+/// Of a file, or of every file in a folder.
+fn checksum(path: &Path) -> io::Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    for file in files(path) {
+        hasher.update_reader(File::open(file?)?)?;
     }
+    Ok(hasher.finalize().to_string())
 }
 
-fn unusable(path: &Path, error: io::Error) -> Error {
-    Error::Cache(format!(
-        "cannot use the cache in {}: {error}; check its free space and permissions, then run the same command again",
-        path.display()
-    ))
+pub fn files(path: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    entries
+        .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
+        .map(|entry| Ok(entry?.into_path()))
 }
 
-fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to)?;
-    fs::read_dir(from)?.try_for_each(|entry| {
-        let entry = entry?;
-        let target = to.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            copy_tree(&entry.path(), &target)
-        } else {
-            fs::copy(entry.path(), target).map(drop)
-        }
-    })
-}
-
-/// Replaces the file in one step, and waits for the disk.
-pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    replace(path, value, true)
-}
-
-/// The cache's lock keeps other writers away from the scratch name.
-fn replace(path: &Path, value: &impl Serialize, sync: bool) -> io::Result<()> {
-    let scratch = path.with_extension("new");
-    let mut file = File::create(&scratch)?;
-    file.write_all(&[serde_json::to_vec(value)?, b"\n".into()].concat())?;
-    if sync {
-        file.sync_data()?;
-    }
-    fs::rename(scratch, path)
+fn ignore_missing(removed: io::Result<()>) -> io::Result<()> {
+    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

@@ -1,254 +1,216 @@
-//! Every reply ever bought, by prompt. The only module that names `sled`.
+//! Every reply ever bought, by prompt. Each goes first into a journal, and then into an index that is rebuilt from the
+//! journal whenever there is any doubt about it.
 
+mod archive;
+mod error;
+mod first_format;
 mod folder;
+mod index;
+mod journal;
+mod record;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::atomic::Ordering::Relaxed;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+pub use archive::{Archive, CacheStats, Damage};
+pub use error::CacheError;
+use error::Result;
+use folder::{Folder, IndexState};
+use index::Index;
+use journal::Journal;
+pub use record::Reply;
+pub(crate) use record::{BatchLine, BatchRecord, SetAside, Wanted};
+use record::{Record, Replies, Table};
 
 use crate::prompt::Key;
-use crate::{Error, Result};
-use folder::Folder;
 
-/// A kill loses at most this much.
-const FLUSH_MILLISECONDS: u64 = 40;
-/// Prompts are visited in key order, so few pages are needed at once.
-const PAGE_CACHE_BYTES: u64 = 8 << 20;
-
-/// One reply, as the model wrote it apart from any reasoning.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reply {
-    /// Tells two purchases of the same text apart, so that merging or importing twice adds nothing.
-    pub id: String,
-    /// Trimmed, and never empty.
-    pub text: String,
-    /// As the server named it.
-    pub model: String,
-    /// This reply's share of its request.
-    pub prompt_tokens: u64,
-    /// Likewise.
-    pub completion_tokens: u64,
-    /// The geometric mean of its tokens' probabilities, if they were asked for and given.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub confidence: Option<f64>,
-}
-
-/// What a cache holds.
-#[derive(Debug, Default, Serialize)]
-pub struct CacheStats {
-    /// Distinct prompts.
-    pub entries: u64,
-    /// Replies to them.
-    pub replies: u64,
-    /// Replies by the model that wrote them.
-    pub models: BTreeMap<String, u64>,
-    /// Paid for those replies.
-    pub prompt_tokens: u64,
-    /// Likewise.
-    pub completion_tokens: u64,
-    /// On disk.
-    pub bytes: u64,
-}
-
-/// A folder that one process at a time can open. It is flushed in the background and when dropped.
+/// A folder of paid replies, which one process at a time can write to. A reply survives a kill once it is stored.
 pub struct Cache {
-    // Fields drop in this order: the database must close before the folder is sealed and unlocked.
-    replies: sled::Tree,
-    asked: sled::Tree,
-    db: sled::Db,
     folder: Folder,
+    journal: Journal,
+    /// `None` once it has failed to keep up with the journal.
+    index: Option<Index>,
+    is_synced: bool,
+    _lock: File,
+}
+
+/// A prompt's replies after some were added.
+pub(crate) struct Stored {
+    pub replies: Vec<Reply>,
+    /// How many of them the cache did not have before.
+    pub new_replies: usize,
 }
 
 impl Cache {
-    /// Creates the folder if need be. A newer or damaged cache is refused and left as it is.
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut folder = Folder::lock(path)?;
-        let count =
-            |db: &sled::Db| db.open_tree("replies")?.iter().try_fold(0, |count, entry| entry.map(|_| count + 1));
-        // sled repairs a database by dropping what it cannot read, so a changed one is tried on a copy first.
-        if let Some(copy) = folder.copy_if_changed()? {
-            folder.check(open_db(copy.path()).and_then(|db| count(&db)))?;
+    /// Creates the folder if need be. An older format is migrated, and damage is mended as far as it can be.
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
+        let folder = Folder(path.into());
+        let lock = folder.lock()?;
+        let has_current_format = folder.has_current_format()?;
+        let state = folder.index_state();
+        let index = match (has_current_format && state == IndexState::Current).then(|| Index::open(&folder.index())) {
+            Some(Ok(index)) => index,
+            _ => rebuild(&folder, state)?,
+        };
+        folder.mark_open()?;
+        if !has_current_format {
+            folder.write_format()?;
         }
-        let was_sealed = folder.unseal()?;
-        let db = open_db(&folder.db_path()).map_err(|error| folder.failed(error))?;
-        if !was_sealed {
-            folder.check(count(&db))?;
-        }
-        let tree = |name| db.open_tree(name).map_err(|error| folder.failed(error));
-        Ok(Self { replies: tree("replies")?, asked: tree("asked")?, db, folder })
-    }
-
-    /// As `open`, but a folder that is not a cache yet is an error.
-    pub fn open_existing(path: &Path) -> Result<Self> {
-        if !Self::exists(path) {
-            return Err(Error::Cache(format!("there is no cache in {}; name its folder with --cache", path.display())));
-        }
-        Self::open(path)
+        let journal = Journal::open(&folder.journal()).map_err(CacheError::at(&folder.journal()))?;
+        Ok(Self { folder, journal, index: Some(index), is_synced: true, _lock: lock })
     }
 
     /// Whether the folder holds a cache.
     pub fn exists(path: &Path) -> bool {
-        Folder::exists(path)
+        Folder(path.into()).holds_a_cache()
     }
 
-    pub(crate) fn path(&self) -> &Path {
-        &self.folder.path
+    /// Returns once everything would survive a power cut too.
+    pub fn sync(&mut self) -> Result<()> {
+        if !self.is_synced {
+            self.journal.sync().map_err(CacheError::at(&self.folder.journal()))?;
+            self.is_synced = true;
+        }
+        Ok(())
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.folder.entries.load(Relaxed) == 0
+        self.index.as_ref().is_some_and(Index::is_empty)
     }
 
-    pub(crate) fn get(&self, key: &Key) -> Result<Vec<Reply>> {
-        if self.is_empty() {
-            return Ok(Vec::new());
+    pub(crate) fn replies(&self, key: &Key) -> Result<Vec<Reply>> {
+        let held = self.get(&Table::Prompts.address(&key.0))?.and_then(Record::into_replies);
+        Ok(held.map(|held| held.replies).unwrap_or_default())
+    }
+
+    /// A reply whose id is there already is not added, but may be set aside in this way.
+    pub(crate) fn add_replies(&mut self, key: Key, replies: Vec<Reply>) -> Result<Stored> {
+        if replies.is_empty() {
+            return Ok(Stored { replies: self.replies(&key)?, new_replies: 0 });
         }
-        Ok(self.read(&self.replies, key)?.unwrap_or_default())
+        self.add(Record::Prompt(Replies { key, replies }))
     }
 
-    /// Returns the whole list, and how many of `new` were not in it yet.
-    pub(crate) fn append(&self, key: &Key, new: Vec<Reply>) -> Result<(Vec<Reply>, usize)> {
-        let mut list = self.get(key)?;
-        let before = list.len();
-        for reply in new {
-            if list.iter().all(|held| held.id != reply.id) {
-                list.push(reply);
+    pub(crate) fn batch_line(&self, custom_id: &str) -> Result<Option<BatchLine>> {
+        Ok(self.get(&Table::Lines.address(custom_id.as_bytes()))?.and_then(Record::into_line))
+    }
+
+    pub(crate) fn batch_lines(&self) -> Result<impl Iterator<Item = Result<BatchLine>>> {
+        Ok(self.table(Table::Lines)?.filter_map(|record| record.map(Record::into_line).transpose()))
+    }
+
+    pub(crate) fn add_batch_line(&mut self, line: BatchLine) -> Result<()> {
+        self.add(Record::Line(line)).map(drop)
+    }
+
+    pub(crate) fn open_batches(&self) -> Result<Vec<BatchRecord>> {
+        self.table(Table::Batches)?.filter_map(|record| record.map(Record::into_open_batch).transpose()).collect()
+    }
+
+    /// Waits for the disk, since the next step with a batch cannot be undone.
+    pub(crate) fn save_batch(&mut self, batch: &BatchRecord) -> Result<()> {
+        self.add(Record::Batch(batch.clone()))?;
+        self.sync()
+    }
+
+    fn add(&mut self, record: Record) -> Result<Stored> {
+        let count = |record: &Record| if let Record::Prompt(prompt) = record { prompt.replies.len() } else { 0 };
+        let (address, json) = (record.address(), record.encode());
+        let held = match self.get(&address) {
+            Ok(held) => held,
+            Err(error) => {
+                // What was paid for is kept even so.
+                self.index = None;
+                return self.write_to_journal(&json).and(Err(error));
             }
-        }
-        let added = list.len() - before;
-        if added > 0 {
-            self.write(&self.replies, key, &list)?;
-            self.folder.entries.fetch_add(u64::from(before == 0), Relaxed);
-        }
-        Ok((list, added))
-    }
-
-    /// Notes which prompts a batch line stands for, so that its result can be stored with no job at hand.
-    pub(crate) fn record_asked(&self, custom_id: &str, asked: &Asked) -> Result<()> {
-        self.write(&self.asked, custom_id.as_bytes(), asked)
-    }
-
-    pub(crate) fn asked(&self, custom_id: &str) -> Result<Option<Asked>> {
-        self.read(&self.asked, custom_id.as_bytes())
-    }
-
-    pub(crate) fn all_asked(&self) -> impl Iterator<Item = Result<(String, Asked)>> {
-        self.all(&self.asked).map(|entry| entry.map(|(id, asked)| (String::from_utf8_lossy(&id).into(), asked)))
-    }
-
-    fn entries(&self) -> impl Iterator<Item = Result<(HexKey, Vec<Reply>)>> {
-        self.all(&self.replies).map(|entry| {
-            let (key, replies) = entry?;
-            Ok((HexKey((*key).try_into().map_err(|error| self.folder.damaged(error))?), replies))
-        })
-    }
-
-    /// Returns once everything is on disk.
-    pub fn flush(&self) -> Result<()> {
-        self.db.flush().map(drop).map_err(|error| self.folder.failed(error))
-    }
-
-    /// Reads every entry.
-    pub fn stats(&self) -> Result<CacheStats> {
-        let mut stats = CacheStats {
-            bytes: self.db.size_on_disk().map_err(|error| self.folder.failed(error))?,
-            ..CacheStats::default()
         };
-        for entry in self.entries() {
-            stats.entries += 1;
-            for reply in entry?.1 {
-                stats.replies += 1;
-                stats.prompt_tokens = stats.prompt_tokens.saturating_add(reply.prompt_tokens);
-                stats.completion_tokens = stats.completion_tokens.saturating_add(reply.completion_tokens);
-                *stats.models.entry(reply.model).or_default() += 1;
+        let before = held.as_ref().map_or(0, count);
+        let sum = match held {
+            None => {
+                self.write_to_journal(&json)?;
+                self.write_to_index(&address, json)?;
+                record
             }
-        }
-        Ok(stats)
+            Some(mut sum) => {
+                if sum.absorb(record) {
+                    self.write_to_journal(&json)?;
+                    self.write_to_index(&address, sum.encode())?;
+                }
+                sum
+            }
+        };
+        let replies = sum.into_replies().map(|sum| sum.replies).unwrap_or_default();
+        Ok(Stored { new_replies: replies.len() - before, replies })
     }
 
-    fn read<T: DeserializeOwned>(&self, tree: &sled::Tree, key: &[u8]) -> Result<Option<T>> {
-        tree.get(key).map_err(|error| self.folder.failed(error))?.map(|value| self.decode(&value)).transpose()
+    fn write_to_journal(&mut self, json: &[u8]) -> Result<()> {
+        self.is_synced = false;
+        self.journal.append(json).map_err(|error| CacheError::Io(self.folder.journal(), error))
     }
 
-    fn all<T: DeserializeOwned>(&self, tree: &sled::Tree) -> impl Iterator<Item = Result<(sled::IVec, T)>> {
-        tree.iter().map(|entry| {
-            let (key, value) = entry.map_err(|error| self.folder.failed(error))?;
-            Ok((key, self.decode(&value)?))
-        })
+    fn write_to_index(&mut self, address: &[u8], json: Vec<u8>) -> Result<()> {
+        let written = self.index()?.set(address, json).map_err(|error| self.index_failed(error));
+        written.inspect_err(|_| self.index = None)
     }
 
-    fn decode<T: DeserializeOwned>(&self, value: &[u8]) -> Result<T> {
-        serde_json::from_slice(value).map_err(|error| self.folder.damaged(error))
+    fn get(&self, address: &[u8]) -> Result<Option<Record>> {
+        self.index()?.get(address).map_err(|error| self.index_failed(error))
     }
 
-    fn write(&self, tree: &sled::Tree, key: &[u8], value: &impl Serialize) -> Result<()> {
-        let value = serde_json::to_vec(value).expect("cache values always encode");
-        tree.insert(key, value).map(drop).map_err(|error| self.folder.failed(error))
+    fn table(&self, table: Table) -> Result<impl Iterator<Item = Result<Record>>> {
+        Ok(self.index()?.table(table).map(|record| record.map_err(|error| self.index_failed(error))))
+    }
+
+    fn index(&self) -> Result<&Index> {
+        self.index.as_ref().ok_or_else(|| self.index_failed(io::Error::other("an earlier write failed")))
+    }
+
+    fn index_failed(&self, error: io::Error) -> CacheError {
+        CacheError::Io(self.folder.index(), error)
     }
 }
 
 impl Drop for Cache {
+    /// A failure here only means that the next open rebuilds the index.
     fn drop(&mut self) {
-        self.folder.seal_on_drop = self.flush().is_ok();
-    }
-}
-
-fn open_db(path: &Path) -> sled::Result<sled::Db> {
-    sled::Config::new().path(path).cache_capacity(PAGE_CACHE_BYTES).flush_every_ms(Some(FLUSH_MILLISECONDS)).open()
-}
-
-impl Folder {
-    fn failed(&self, error: sled::Error) -> Error {
-        match error {
-            sled::Error::Io(error)
-                if !matches!(error.kind(), std::io::ErrorKind::UnexpectedEof | std::io::ErrorKind::InvalidData) =>
-            {
-                self.unusable(error)
-            }
-            other => self.damaged(other),
+        let _ = self.sync();
+        if let Some(Ok(())) = self.index.take().map(Index::close) {
+            let _ = self.folder.mark_closed();
         }
     }
+}
 
-    fn check(&self, found: sled::Result<u64>) -> Result<()> {
-        let found = found.map_err(|error| self.failed(error))?;
-        if found < self.entries.load(Relaxed) {
-            return Err(self.damaged(format!("{found} of its {} entries can be read", self.entries.load(Relaxed))));
-        }
-        self.entries.store(found, Relaxed);
-        Ok(())
+/// Nothing is removed until the journal has all that could be read.
+fn rebuild(folder: &Folder, state: IndexState) -> Result<Index> {
+    let mut archive = Archive::read(Folder(folder.0.clone()), state)?;
+    if let Some(Damage::FirstFormat(what)) = archive.damage() {
+        return Err(CacheError::DamagedFirstFormat { folder: folder.0.clone(), what });
     }
-}
-
-/// One line of a batch file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Asked {
-    /// Each prompt, and how many replies its list will have once this is answered.
-    pub prompts: Vec<(HexKey, usize)>,
-    pub packed: bool,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct HexKey(pub Key);
-
-impl From<HexKey> for String {
-    fn from(key: HexKey) -> Self {
-        blake3::Hash::from(key.0).to_string()
+    let (journal_path, index_path) = (folder.journal(), folder.index());
+    let mut journal = Journal::open(&journal_path).map_err(CacheError::at(&journal_path))?;
+    let mut rescued = 0;
+    for record in archive.missing_from_journal() {
+        journal.append(&record?.encode()).map_err(CacheError::at(&journal_path))?;
+        rescued += 1;
     }
-}
-
-impl TryFrom<String> for HexKey {
-    type Error = blake3::HexError;
-
-    fn try_from(hex: String) -> std::result::Result<Self, Self::Error> {
-        Ok(Self(blake3::Hash::from_hex(hex)?.into()))
+    if rescued > 0 {
+        journal.sync().map_err(CacheError::at(&journal_path))?;
+        tracing::info!("copied {rescued} records from the cache's database into {}", journal_path.display());
     }
-}
+    if let Some(damage) = archive.damage().filter(|_| state != IndexState::Survivor) {
+        tracing::warn!("the cache in {} is damaged: {damage}; the rest is in use", folder.0.display());
+    }
 
-pub(crate) use folder::write_json;
+    folder.mark_open()?;
+    folder.remove_index()?;
+    let index = Index::open(&index_path).map_err(CacheError::at(&index_path))?;
+    for record in archive.records() {
+        let record = record?;
+        index.set(&record.address(), record.encode()).map_err(CacheError::at(&index_path))?;
+    }
+    Ok(index)
+}

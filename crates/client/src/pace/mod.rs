@@ -3,7 +3,10 @@
 
 mod ceiling;
 mod gate;
+mod history;
 mod learned;
+mod noise;
+mod retry;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -11,10 +14,11 @@ mod window;
 use std::time::{Duration, Instant};
 
 use crate::Limits;
-use crate::wire::{Failure, Kind, Quota};
+use crate::wire::Quota;
 use ceiling::Ceiling;
 use gate::Gate;
 use learned::Learned;
+pub use retry::retry_delay;
 use window::Window;
 
 /// Leaves room for error in our token estimate and for jitter on the way.
@@ -25,8 +29,6 @@ pub struct Ticket {
     sent_at: Instant,
     number: u64,
     tokens: f64,
-    /// The tokens of all requests before it.
-    tokens_before: f64,
     /// The stated limit in tokens a second, if requests were being held to it.
     pace: Option<f64>,
 }
@@ -58,15 +60,12 @@ impl Pacer {
         self.window.has_room(in_flight)
     }
 
-    pub fn usual_latency(&self) -> Duration {
-        self.window.usual_latency()
-    }
-
     /// A ticket, or the time at which to ask again.
     pub fn admit(&mut self, tokens: f64, now: Instant) -> Result<Ticket, Instant> {
         let due = [&self.requests, &self.tokens, &self.learned.gate]
             .into_iter()
             .filter_map(Gate::due)
+            .chain(self.learned.quiet_until)
             .max()
             .filter(|&due| due > now);
         if let Some(due) = due.or_else(|| self.ceiling.take(tokens).err().map(|wait| now + wait)) {
@@ -107,14 +106,12 @@ impl Pacer {
         self.learned.accepted();
     }
 
-    /// If the server is refusing every request, returns the step of the backoff for which all should pause.
-    /// The caller adds the jitter, so nothing in the pacer is random.
-    pub fn failed(&mut self, ticket: &Ticket, failure: &Failure, now: Instant) -> Option<u32> {
-        match failure.kind {
-            Kind::RateLimited => return self.learned.refused(ticket),
-            Kind::TimedOut => self.window.timed_out(now - ticket.sent_at),
-            _ => {}
-        }
-        None
+    /// `asked` is how long the server wants to be left alone.
+    pub fn refused(&mut self, ticket: &Ticket, asked: Option<Duration>, now: Instant) {
+        self.learned.refused(ticket, asked, now);
+    }
+
+    pub fn timed_out(&mut self, ticket: &Ticket, now: Instant) {
+        self.window.timed_out(now - ticket.sent_at);
     }
 }

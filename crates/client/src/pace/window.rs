@@ -41,8 +41,7 @@ pub struct Window {
 impl Window {
     pub fn new(limits: &Limits) -> Self {
         // Each request in flight holds a socket.
-        let sockets =
-            rlimit::increase_nofile_limit(MOST as u64 + 256).unwrap_or(256).saturating_sub(64).max(1) as usize;
+        let sockets = open_files_allowed().saturating_sub(64).max(1);
         let most = limits.concurrency.unwrap_or(MOST).clamp(1, sockets.min(MOST)) as f64;
         Self {
             size: FIRST.min(most),
@@ -62,10 +61,6 @@ impl Window {
     pub fn has_room(&mut self, in_flight: usize) -> bool {
         self.was_full = in_flight >= self.size as usize;
         !self.was_full
-    }
-
-    pub fn usual_latency(&self) -> Duration {
-        Duration::from_secs_f64(self.usual.unwrap_or(0.0))
     }
 
     /// `known_rate` is in requests a second, from headers or ceilings.
@@ -149,4 +144,15 @@ impl Window {
         let size = (self.size * factor).clamp(1.0, self.most);
         (self.stale, self.size, self.trial, self.rounds_held) = (size.max(self.size) as u32, size, trial, 0);
     }
+}
+
+#[cfg(unix)]
+fn open_files_allowed() -> usize {
+    rlimit::Resource::NOFILE.get_soft().map_or(256, |limit| limit.try_into().unwrap_or(usize::MAX))
+}
+
+/// Sockets are not counted as files there.
+#[cfg(not(unix))]
+fn open_files_allowed() -> usize {
+    usize::MAX
 }

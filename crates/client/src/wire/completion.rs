@@ -3,24 +3,43 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Failure, Kind, Response};
+use super::{Failure, Flaw, Response};
 use crate::Usage;
 
-#[derive(Debug, Default)]
+/// What came of a request.
+#[derive(Debug)]
+pub struct Outcome {
+    /// A failure may be billed too.
+    pub usage: Option<Usage>,
+    pub result: Result<Completion, Failure>,
+}
+
+#[derive(Debug)]
 pub struct Completion {
     /// The server's id for it, if any.
     pub id: String,
     pub model: String,
+    /// At least one.
     pub choices: Vec<Choice>,
     /// How many choices came, usable or not.
     pub received: usize,
-    pub usage: Option<Usage>,
 }
 
 #[derive(Debug)]
 pub struct Choice {
     pub text: String,
     pub confidence: Option<f64>,
+    pub is_cut_off: bool,
+}
+
+/// Whether text that reached the token cap is of use.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CutText {
+    Useless,
+    /// Unless reasoning had used up the room.
+    Usable,
+    /// It is a pack, whose whole entries are good in any case.
+    UsableInPart,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,6 +66,8 @@ struct RawChoice {
 struct RawMessage {
     content: Value,
     refusal: Value,
+    reasoning: Value,
+    reasoning_content: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -54,56 +75,92 @@ struct RawMessage {
 struct RawUsage {
     prompt_tokens: Value,
     completion_tokens: Value,
-    prompt_tokens_details: Value,
+    total_tokens: Value,
+    prompt_tokens_details: Option<PromptDetails>,
+    completion_tokens_details: Option<CompletionDetails>,
 }
 
-impl Completion {
-    /// At least one usable choice, or the reason why there is none.
-    pub fn read(response: &Response, keep_cut_off: bool) -> Result<Self, Failure> {
-        let body = match serde_json::from_str::<Body>(&response.body) {
-            Ok(body) if (200..300).contains(&response.status) && body.error.is_null() => body,
-            _ => return Err(Failure::of(response)),
-        };
-        let count = |value: &Value| {
-            value.as_f64().or_else(|| value.as_str()?.parse().ok()).map_or(0, |count| count.min(1e12) as u64)
-        };
-        let usage = body.usage.map(|usage| Usage {
-            prompt_tokens: count(&usage.prompt_tokens),
-            cached_tokens: count(&usage.prompt_tokens_details["cached_tokens"]),
-            completion_tokens: count(&usage.completion_tokens),
-        });
-        let usage = usage.filter(|usage| usage.prompt_tokens > 0);
-        let raw = body.choices.unwrap_or_default();
-        let (received, mut choices, mut failure) = (raw.len(), Vec::new(), None);
-        for choice in raw {
-            match choice.read(keep_cut_off) {
-                Ok(choice) => choices.push(choice),
-                Err(found) => failure = Some(found),
-            }
-        }
-        if choices.is_empty() {
-            return Err(Failure {
-                usage,
-                ..failure.unwrap_or_else(|| Failure::unusable("the reply has no choices".into()))
-            });
-        }
-        let text = |value: Value| if let Value::String(text) = value { text } else { String::new() };
-        Ok(Self { id: text(body.id), model: text(body.model), choices, received, usage })
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PromptDetails {
+    cached_tokens: Value,
+    cache_write_tokens: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CompletionDetails {
+    reasoning_tokens: Value,
+}
+
+impl From<Failure> for Outcome {
+    fn from(failure: Failure) -> Self {
+        Self { usage: None, result: Err(failure) }
     }
 }
 
+impl Outcome {
+    pub fn read(response: &Response, cut_text: CutText) -> Self {
+        let Ok(body) = serde_json::from_str::<Body>(&response.body) else { return Failure::of(response).into() };
+        let counts = body.usage.unwrap_or_default();
+        let usage = counts.usage();
+        if !(200..300).contains(&response.status) || !body.error.is_null() {
+            return Self { usage, result: Err(Failure::of(response)) };
+        }
+        let raw = body.choices.unwrap_or_default();
+        let (received, mut choices, mut flaw) = (raw.len(), Vec::new(), Flaw::NoText);
+        for choice in raw {
+            match choice.read(cut_text, counts.shows_reasoning()) {
+                Ok(choice) => choices.push(choice),
+                Err(found) => flaw = found,
+            }
+        }
+        let text = |value: Value| if let Value::String(text) = value { text } else { String::new() };
+        let result = match choices.is_empty() {
+            true => Err(Failure::Unusable(flaw)),
+            false => Ok(Completion { id: text(body.id), model: text(body.model), choices, received }),
+        };
+        Self { usage, result }
+    }
+}
+
+impl RawUsage {
+    fn usage(&self) -> Option<Usage> {
+        let details = self.prompt_tokens_details.as_ref();
+        let usage = Usage {
+            prompt_tokens: count(&self.prompt_tokens),
+            cached_tokens: details.map_or(0, |details| count(&details.cached_tokens)),
+            cache_write_tokens: details.map_or(0, |details| count(&details.cache_write_tokens)),
+            completion_tokens: count(&self.completion_tokens) + self.only_in_total(),
+        };
+        (usage.prompt_tokens > 0).then_some(usage)
+    }
+
+    /// Gemini and xAI bill for reasoning that they count nowhere else.
+    fn only_in_total(&self) -> u64 {
+        count(&self.total_tokens).saturating_sub(count(&self.prompt_tokens) + count(&self.completion_tokens))
+    }
+
+    fn shows_reasoning(&self) -> bool {
+        let stated = self.completion_tokens_details.as_ref().map_or(0, |details| count(&details.reasoning_tokens));
+        stated + self.only_in_total() > 0
+    }
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).map_or(0, |count| count.min(1e12) as u64)
+}
+
 impl RawChoice {
-    fn read(self, keep_cut_off: bool) -> Result<Choice, Failure> {
+    fn read(self, cut_text: CutText, usage_shows_reasoning: bool) -> Result<Choice, Flaw> {
         let message = self.message.unwrap_or_default();
+        let has_text = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
         let finish = self.finish_reason.as_str().unwrap_or_default().to_ascii_lowercase();
-        if finish.starts_with("content_filter")
-            || finish == "safety"
-            || message.refusal.as_str().is_some_and(|refusal| !refusal.is_empty())
-        {
-            return Err(Failure::new(Kind::Filtered, "the provider's content filter or the model refused it".into()));
+        if finish.starts_with("content_filter") || finish == "safety" || has_text(&message.refusal) {
+            return Err(Flaw::Filtered);
         }
         if matches!(&*finish, "error" | "abort" | "insufficient_system_resource") || !self.error.is_null() {
-            return Err(Failure::unusable(format!("generation broke off (finish_reason {finish:?})")));
+            return Err(Flaw::BrokeOff(finish));
         }
         let content = match message.content {
             Value::String(text) => text,
@@ -113,18 +170,23 @@ impl RawChoice {
             _ => String::new(),
         };
         // A chat template may open the block itself, so that only its end shows.
-        let text = content.rsplit("</think>").next().unwrap_or_default().trim();
-        let (cut_off, thinking) = (matches!(&*finish, "length" | "max_tokens"), text.contains("<think>"));
-        if cut_off && (text.is_empty() || thinking) {
-            return Err(Failure::new(Kind::CutOff, "the model's reasoning used the whole token cap".into()));
+        let (thought, text) = content.rsplit_once("</think>").unwrap_or(("", &content));
+        let text = text.trim();
+        let is_answer = !text.is_empty() && !text.contains("<think>");
+        let has_reasoned = usage_shows_reasoning
+            || has_text(&message.reasoning)
+            || has_text(&message.reasoning_content)
+            || !thought.trim_start().trim_start_matches("<think>").trim().is_empty();
+        let is_cut_off = matches!(&*finish, "length" | "max_tokens");
+        if is_cut_off && (!is_answer || has_reasoned && cut_text != CutText::UsableInPart) {
+            Err(Flaw::Thinking)
+        } else if is_cut_off && cut_text == CutText::Useless {
+            Err(Flaw::CutOff)
+        } else if !is_answer {
+            Err(Flaw::NoText)
+        } else {
+            Ok(Choice { text: text.into(), confidence: confidence(&self.logprobs), is_cut_off })
         }
-        if cut_off && !keep_cut_off {
-            return Err(Failure::new(Kind::CutOff, "the reply was cut off at the token cap".into()));
-        }
-        if text.is_empty() || thinking {
-            return Err(Failure::unusable("the reply has no text".into()));
-        }
-        Ok(Choice { text: text.into(), confidence: confidence(&self.logprobs) })
     }
 }
 

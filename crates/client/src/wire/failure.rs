@@ -1,213 +1,176 @@
-//! Sorts every outcome that is not a reply. The status alone is not enough: an empty account is a 429 at one
-//! provider, a 402 at another and a 400 at a third.
+//! Every outcome of a request that is not a reply, as it was seen. `policy` says what each one means.
 
+use std::error::Error;
+use std::io;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Response, headers};
-use crate::Usage;
 
-/// A wait longer than this is a daily cap by another name.
-const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+const LONGEST_BODY: usize = 1 << 14;
+const LONGEST_MESSAGE: usize = 400;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    // Retry.
-    /// Too fast.
-    RateLimited,
-    /// The server is down or loading, which is no fault of the row's.
-    Unreachable,
-    /// An error page or a broken connection.
-    Transient,
-    TimedOut,
-    /// Billed, but with no text to use.
-    Unusable,
-    CutOff,
+type Cause = Box<dyn Error + Send + Sync>;
 
-    // Skip this row.
-    Filtered,
-    TooLarge,
-    /// Refused for a reason that may be the row's own or the settings'.
-    BadRequest,
-
-    // Stop the run.
-    BadKey,
-    BadModel,
-    BadUrl,
-    NoCredit,
-    DailyCap,
+/// Why a request gave no usable reply. Any key in it is hidden.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The server answered with an error, or with something that is no reply of this API.
+    #[error("{0}")]
+    Answered(Box<ErrorReply>),
+    /// No connection could be made.
+    #[error("cannot connect")]
+    Unreachable(#[source] Cause),
+    /// The server's certificate is not trusted.
+    #[error("cannot connect")]
+    Certificate(#[source] Cause),
+    /// The server does not speak TLS, or no version of it that is safe.
+    #[error("cannot connect")]
+    Handshake(#[source] Cause),
+    /// The connection broke, or a body could not be read.
+    #[error("the exchange broke")]
+    Broken(#[source] Cause),
+    /// Nothing whole came in this time.
+    #[error("no reply within the timeout of {} s", .0.as_secs_f64())]
+    TimedOut(Duration),
+    /// A reply came, and has no text to use.
+    #[error(transparent)]
+    Unusable(Flaw),
+    /// A line of a batch has no result.
+    #[error("the batch expired or was cancelled before this line ran")]
+    NotRun,
 }
 
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub kind: Kind,
-    /// On one line and short enough to print.
-    pub message: String,
-    pub wait: Option<Duration>,
-    pub usage: Option<Usage>,
-    /// The field that the server named.
+/// What is wrong with a reply.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Flaw {
+    /// A content filter or the model refused the prompt.
+    #[error("the provider's content filter or the model refused it")]
+    Filtered,
+    /// Generation ended with this `finish_reason`, which is no proper end.
+    #[error("generation broke off (finish_reason {0:?})")]
+    BrokeOff(String),
+    /// It has no choices, no content, or reasoning that never ends.
+    #[error("the reply has no text")]
+    NoText,
+    /// Its text reached the token cap.
+    #[error("the reply was cut off at the token cap")]
+    CutOff,
+    /// It reached the token cap, and the model had been reasoning.
+    #[error("the model's reasoning used up the token cap")]
+    Thinking,
+    /// Its body is larger than any reply should be.
+    #[error("the reply is over the limit of {mebibytes} MiB")]
+    Oversized {
+        /// The limit.
+        mebibytes: usize,
+    },
+}
+
+/// An error as a server sent it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ErrorReply {
+    /// The HTTP status. For an error inside a 200, the status that the body gives, if it gives one.
+    pub status: u16,
+    /// The provider's name for the error, or else empty.
+    pub code: String,
+    /// The field of the request that it names, or else empty.
     pub param: String,
+    /// On one line, and short enough to print.
+    pub message: String,
+    /// The first 16 KiB, as they came.
+    pub body: String,
+    /// How long the server asks to be left alone.
+    pub wait: Option<Duration>,
+    pub(crate) came_as_success: bool,
+}
+
+impl std::fmt::Display for ErrorReply {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "HTTP {}", self.status)?;
+        if self.code.len() < 60 && !self.message.contains(&self.code) {
+            write!(out, " ({})", self.code.escape_debug())?;
+        }
+        write!(out, ": {}", self.message)
+    }
 }
 
 impl Failure {
-    pub fn new(kind: Kind, message: String) -> Self {
-        Self { kind, message, wait: None, usage: None, param: String::new() }
+    /// The failure with its root cause, on one line.
+    pub fn summary(&self) -> String {
+        match std::iter::successors(self.source(), |&error| error.source()).last() {
+            Some(cause) => format!("{self}: {cause}"),
+            None => self.to_string(),
+        }
     }
 
-    pub fn unreachable(cause: String) -> Self {
-        let is_permanent = cause.contains("certificate") || cause.contains("corrupt message");
-        Self::new(if is_permanent { Kind::BadUrl } else { Kind::Unreachable }, format!("cannot connect: {cause}"))
+    /// The server's error, if it sent one.
+    pub fn reply(&self) -> Option<&ErrorReply> {
+        if let Self::Answered(reply) = self { Some(reply) } else { None }
     }
 
-    pub fn dropped(cause: String) -> Self {
-        Self::new(Kind::Transient, format!("the exchange broke: {cause}"))
+    pub(crate) fn wait(&self) -> Option<Duration> {
+        self.reply()?.wait
     }
 
-    pub fn timed_out(deadline: Duration) -> Self {
-        Self::new(Kind::TimedOut, format!("no reply within the timeout of {} s", deadline.as_secs_f64()))
+    pub(crate) fn in_transit(error: reqwest::Error) -> Self {
+        // The URL may hold a key.
+        let error = error.without_url();
+        match tls_error(&error) {
+            _ if !error.is_connect() => Self::Broken(error.into()),
+            Some(rustls::Error::InvalidCertificate(_)) => Self::Certificate(error.into()),
+            Some(rustls::Error::InvalidMessage(_) | rustls::Error::PeerIncompatible(_)) => {
+                Self::Handshake(error.into())
+            }
+            _ => Self::Unreachable(error.into()),
+        }
     }
 
-    pub fn unusable(message: String) -> Self {
-        Self::new(Kind::Unusable, message)
-    }
-
-    pub fn of(response: &Response) -> Self {
+    pub(crate) fn of(response: &Response) -> Self {
         let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
         // Gemini wraps the error in an array, and older vLLM puts its fields at the top.
         let body = body.get(0).unwrap_or(&body);
         let error = body.get("error").filter(|error| !error.is_null()).unwrap_or(body);
-        let code = error["code"]
-            .as_u64()
-            .or_else(|| error["code"].as_str()?.parse().ok())
-            .filter(|code| (400..600).contains(code));
-        let status = match response.status {
-            200..300 => code.map_or(200, |code| code as u16),
-            status => status,
+        let inner_status = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
+        let came_as_success = (200..300).contains(&response.status);
+        let status = match inner_status {
+            Some(inner @ 400..600) if came_as_success => inner as u16,
+            _ => response.status,
         };
-        let raw = &response.body[..response.body.floor_char_boundary(1 << 14)];
+        let raw = &response.body[..response.body.floor_char_boundary(LONGEST_BODY)];
         let text = error["message"].as_str().or(error.as_str()).unwrap_or(raw);
-        let wait = headers::wait(&response.headers).or_else(|| headers::wait_in_body(error, text));
-        let kind = match sort(status, &raw.to_lowercase()) {
-            Kind::RateLimited if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Kind::DailyCap,
-            kind => kind,
-        };
-        let text = match text.trim() {
-            _ if (300..400).contains(&status) => "a redirect, which is not followed to another origin".into(),
-            "" => "an empty body".into(),
-            page if page.starts_with('<') => "an HTML page".into(),
-            text => text
-                .split(|c: char| c.is_whitespace() || c.is_control())
-                .filter(|word| !word.is_empty())
-                .collect::<Vec<_>>()
-                .join(" "),
-        };
-        let name = error["code"]
-            .as_str()
-            .filter(|name| name.len() < 60 && !text.contains(name))
-            .map_or(String::new(), |name| format!(" ({})", name.escape_debug()));
-        let message = format!("HTTP {}{name}: {}", response.status, &text[..text.floor_char_boundary(400)]);
-        Self { kind, message, wait, usage: None, param: error["param"].as_str().unwrap_or_default().into() }
-    }
-
-    /// Which of the optional fields that were sent this failure is about.
-    pub fn blamed_field(&self, sent: &[&'static str]) -> Option<&'static str> {
-        let message = self.message.to_lowercase();
-        let words: Vec<_> = message.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        let says = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
-        // Old llama.cpp sends this as a 500, and OpenRouter a 404 for a format that no upstream has.
-        let one_choice =
-            says(&["only one completion choice", "multiple candidates", "n_cmpl", "candidatecount", "candidate_count"]);
-        let no_upstream = says(&["can handle the requested parameters", "support the requested parameters"]);
-        if self.kind != Kind::BadRequest && !one_choice && !no_upstream {
-            return None;
-        }
-        let names = |field: &str| match field {
-            "json_schema" | "json_object" => vec!["response_format", "json_schema", "json_object", "schema"],
-            "logprobs" => vec!["logprobs", "logprob"],
-            "n" => vec!["n"],
-            _ => sent.iter().copied().filter(|name| *name == field).collect(),
-        };
-        let by_param =
-            sent.iter().find(|field| names(field).iter().any(|name| self.param.split('.').next() == Some(name)));
-        let by_words = || {
-            sent.iter()
-                .filter_map(|field| Some((words.iter().position(|word| names(field).contains(word))?, field)))
-                .min()
-                .map(|(_, field)| field)
-        };
-        let by_wording =
-            || sent.iter().rfind(|field| one_choice && **field == "n" || no_upstream && field.starts_with("json"));
-        by_param.or_else(by_wording).or_else(by_words).copied()
+        Self::Answered(Box::new(ErrorReply {
+            status,
+            code: error["code"].as_str().filter(|_| inner_status.is_none()).unwrap_or_default().into(),
+            param: error["param"].as_str().unwrap_or_default().into(),
+            message: one_line(status, text),
+            body: raw.into(),
+            wait: headers::wait(&response.headers).or_else(|| headers::wait_in_body(error, text)),
+            came_as_success,
+        }))
     }
 }
 
-/// `body` is in lower case. The word "quota" decides nothing: Gemini uses it for limits that reset in a minute.
-fn sort(status: u16, body: &str) -> Kind {
-    let says = |signs: &[&str]| signs.iter().any(|sign| body.contains(sign));
-    let is_json = body.trim_start().starts_with(['{', '[']);
-    match status {
-        300..400 => Kind::BadUrl,
-        402 if says(&["in_flight_budget"]) => Kind::RateLimited,
-        402 => Kind::NoCredit,
-        _ if says(&[
-            "insufficient_quota",
-            "credit_balance_exhausted",
-            "spend_limit_",
-            "usage_limit_exceeded",
-            "credit balance is too low",
-            "billing_hard_limit",
-        ]) =>
-        {
-            Kind::NoCredit
+fn one_line(status: u16, text: &str) -> String {
+    match text.trim() {
+        _ if (300..400).contains(&status) => "a redirect, which is not followed to another origin".into(),
+        "" => "an empty body".into(),
+        page if page.starts_with('<') => "an HTML page".into(),
+        text => {
+            let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+            let mut line = words.collect::<Vec<_>>().join(" ");
+            line.truncate(line.floor_char_boundary(LONGEST_MESSAGE));
+            line
         }
-        413 => Kind::TooLarge,
-        _ if says(&["request too large"]) => Kind::TooLarge,
-        429 if says(&["per day", "(tpd)", "(rpd)", "per-day", "perday"]) => Kind::DailyCap,
-        429 => Kind::RateLimited,
-        401 | 407 => Kind::BadKey,
-        _ if is_json
-            && says(&["content_filter", "responsibleaipolicyviolation", "moderation", "flagged", "content_policy"]) =>
-        {
-            Kind::Filtered
-        }
-        // A firewall's page may be about one row.
-        403 if is_json || body.is_empty() => Kind::BadKey,
-        400 if says(&["max_tokens", "max_completion_tokens"]) && says(&["too large", "at most", "must be less"]) => {
-            Kind::TooLarge
-        }
-        _ if says(&[
-            "context_length",
-            "context length",
-            "context size",
-            "context_size",
-            "context window",
-            "prompt is too long",
-            "maximum model length",
-            "string_above_max_length",
-        ]) =>
-        {
-            Kind::TooLarge
-        }
-        400 if says(&["api key not valid", "api_key_invalid", "invalid_api_key", "valid api key"]) => Kind::BadKey,
-        400 | 404
-            if says(&[
-                "model_not_found",
-                "deploymentnotfound",
-                "model not exist",
-                "not a valid model",
-                "invalid model",
-                "model_decommissioned",
-            ]) =>
-        {
-            Kind::BadModel
-        }
-        404 if is_json && says(&["model", "endpoints found"]) => Kind::BadModel,
-        404 | 405 => Kind::BadUrl,
-        503 if says(&["loading model"]) => Kind::Unreachable,
-        200 if says(&["rate_limit", "rate limit"]) => Kind::RateLimited,
-        408 | 409 | 425 | 498 | 499 => Kind::Transient,
-        400..500 => Kind::BadRequest,
-        _ => Kind::Transient,
     }
+}
+
+fn tls_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
+    // The `source` of an `io::Error` skips the error that it wraps.
+    let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref).map(|inner| inner as &dyn Error);
+    error.downcast_ref().or_else(|| tls_error(wrapped.or(error.source())?))
 }

@@ -16,26 +16,11 @@ pub struct Quota {
     pub tokens: Option<f64>,
 }
 
-/// The headers for a limit, what remains of it, and the time until it is full again.
-type Names = [&'static str; 3];
-
 impl Quota {
     pub fn read(headers: &HeaderMap) -> Self {
-        const REQUESTS: [Names; 2] = [
-            ["x-ratelimit-limit-requests", "x-ratelimit-remaining-requests", "x-ratelimit-reset-requests"],
-            ["x-ratelimit-requests", "x-ratelimit-remaining-requests", "x-ratelimit-reset-requests"],
-        ];
-        const TOKENS: [Names; 3] = [
-            ["x-ratelimit-limit-tokens", "x-ratelimit-remaining-tokens", "x-ratelimit-reset-tokens"],
-            ["x-ratelimit-tokens", "x-ratelimit-remaining-tokens", "x-ratelimit-reset-tokens"],
-            [
-                "x-ratelimit-limit-project-tokens",
-                "x-ratelimit-remaining-project-tokens",
-                "x-ratelimit-reset-project-tokens",
-            ],
-        ];
-        let lowest = |dialects: &[Names]| {
-            dialects.iter().filter_map(|names| per_minute(headers, names)).reduce(f64::min).map(|limit| limit / 60.0)
+        let lowest = |unit| {
+            let limits = headers.keys().filter_map(|name| per_minute(headers, name.as_str(), unit));
+            limits.reduce(f64::min).map(|limit| limit / 60.0)
         };
         let positive = |name| number(headers, name).filter(|&limit| limit > 0.0);
         // Together counts by the second. OpenRouter uses the same name for longer windows, with a reset since the epoch.
@@ -46,17 +31,22 @@ impl Quota {
             })
         };
         Self {
-            requests: lowest(&REQUESTS).or_else(by_second),
-            tokens: lowest(&TOKENS).or_else(|| positive("x-tokenlimit-limit")),
+            requests: lowest("-requests").or_else(by_second),
+            tokens: lowest("-tokens").or_else(|| positive("x-tokenlimit-limit")),
         }
     }
 }
 
-/// The same names also carry daily limits. How slowly the used part refills gives that away.
-fn per_minute(headers: &HeaderMap, [limit, remaining, reset]: &Names) -> Option<f64> {
-    let limit = number(headers, limit).filter(|&limit| limit > 0.0)?;
-    let used = number(headers, remaining).map(|remaining| limit - remaining).filter(|&used| used > 0.0);
-    let reset = text(headers, reset).and_then(duration).map(|reset| reset.as_secs_f64());
+/// The limit in the header of this name, if it is one. OpenAI's are `x-ratelimit-limit-requests` and
+/// `-limit-project-tokens`, LiteLLM puts a scope such as `model_per_key` before `limit`, and Anthropic leaves `limit` out.
+fn per_minute(headers: &HeaderMap, name: &str, unit: &str) -> Option<f64> {
+    let middle = name.strip_prefix("x-ratelimit")?.strip_suffix(unit)?;
+    let (before, after) = middle.split_once("-limit").or(middle.is_empty().then_some(("", "")))?;
+    let limit = number(headers, name).filter(|&limit| limit > 0.0)?;
+    let sibling = |word| ["x-ratelimit", before, word, after, unit].concat();
+    // The same names also carry daily limits. How slowly the used part refills gives that away.
+    let used = number(headers, &sibling("-remaining")).map(|remaining| limit - remaining).filter(|&used| used > 0.0);
+    let reset = text(headers, &sibling("-reset")).and_then(duration).map(|reset| reset.as_secs_f64());
     // A count that is reset each minute, or a reset rounded up to seconds, would look slow too.
     let is_daily = used.zip(reset).is_some_and(|(used, reset)| {
         let window = reset * limit / used;

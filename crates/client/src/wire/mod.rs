@@ -1,6 +1,7 @@
-//! The chat API's bytes: building a request, and reading whatever comes back.
+//! The chat API's bytes: building a request, and reading whatever comes back. Nothing here says what to do about it.
 
 mod completion;
+mod dialect;
 mod failure;
 mod headers;
 pub mod pack;
@@ -8,10 +9,11 @@ mod request;
 #[cfg(test)]
 mod tests;
 
-pub use completion::Completion;
-pub use failure::{Failure, Kind};
+pub use completion::{Completion, CutText, Outcome};
+pub use dialect::{Dialect, Field, Fields, Thinking};
+pub use failure::{ErrorReply, Failure, Flaw};
 pub use headers::Quota;
-pub use request::{Dialect, Request};
+pub use request::{Order, Shape};
 
 pub struct Response {
     pub status: u16,
@@ -20,11 +22,11 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn ok(self) -> Result<String, Failure> {
+    pub fn text(self) -> Result<String, Failure> {
         if (200..300).contains(&self.status) { Ok(self.body) } else { Err(Failure::of(&self)) }
     }
 
-    pub fn json(self) -> Result<serde_json::Value, Failure> {
-        serde_json::from_str(&self.ok()?).map_err(|_| Failure::dropped("the reply is not JSON".into()))
+    pub fn json<T: serde::de::DeserializeOwned>(self) -> Result<T, Failure> {
+        serde_json::from_str(&self.text()?).map_err(|error| Failure::Broken(error.into()))
     }
 }

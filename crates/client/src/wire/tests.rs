@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use reqwest::header::HeaderMap;
 use serde_json::json;
 
-use super::{Completion, Failure, Kind, Quota, Response, pack};
+use super::{CutText, Failure, Outcome, Quota, Response, pack};
 
 fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
     pairs.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?))).collect()
@@ -16,7 +16,7 @@ fn reads_each_providers_limits() {
     let (limit, left, reset) =
         ("x-ratelimit-limit-requests", "x-ratelimit-remaining-requests", "x-ratelimit-reset-requests");
     let tokens = "x-ratelimit-limit-tokens";
-    let cases: [(&str, &[_], _, _); 10] = [
+    let cases: [(&str, &[_], _, _); 12] = [
         ("OpenAI", &[(limit, "600"), (left, "599"), (reset, "100ms"), (tokens, "120000")], Some(10.0), Some(2000.0)),
         (
             "a lower project limit",
@@ -45,6 +45,13 @@ fn reads_each_providers_limits() {
         ("Azure's remainder alone", &[(left, "9")], None, None),
         ("Together", &[("x-ratelimit-limit", "10"), ("x-tokenlimit-limit", "3000")], Some(10.0), Some(3000.0)),
         ("Anthropic", &[("x-ratelimit-requests", "60"), ("x-ratelimit-tokens", "6000")], Some(1.0), Some(100.0)),
+        ("LiteLLM's key", &[(limit, "600"), ("x-ratelimit-model_per_key-limit-requests", "300")], Some(5.0), None),
+        (
+            "LiteLLM's team",
+            &[("x-ratelimit-team-limit-tokens", "600"), ("x-ratelimit-api_key-limit-max_parallel_requests", "2")],
+            None,
+            Some(10.0),
+        ),
         ("OpenRouter", &[("x-ratelimit-limit", "20"), ("x-ratelimit-reset", "1741305600000")], None, None),
     ];
     for (provider, pairs, requests, tokens) in cases {
@@ -55,7 +62,8 @@ fn reads_each_providers_limits() {
 #[test]
 fn reads_each_spelling_of_a_wait() {
     let wait = |pairs: &[_], error| {
-        Failure::of(&Response { status: 429, headers: headers(pairs), body: json!({"error": error}).to_string() }).wait
+        Failure::of(&Response { status: 429, headers: headers(pairs), body: json!({"error": error}).to_string() })
+            .wait()
     };
     assert_eq!(wait(&[("retry-after-ms", "250"), ("retry-after", "9")], json!({})), Some(Duration::from_millis(250)));
     assert_eq!(wait(&[("retry-after", "9")], json!({})), Some(Duration::from_secs(9)));
@@ -84,14 +92,14 @@ proptest! {
         let headers = headers(&names.into_iter().zip(values.iter().map(String::as_str)).collect::<Vec<_>>());
         prop_assert!(Quota::read(&headers).requests.is_none_or(|rate| rate.is_finite() && rate > 0.0));
         let failure = Failure::of(&Response { status: 429, headers, body: format!("try again in {}", values[2]) });
-        prop_assert!(failure.kind == Kind::DailyCap || failure.wait.is_none_or(|wait| wait.as_secs() <= 900));
+        prop_assert!(failure.wait().is_none_or(|wait| wait.as_secs() <= 365 * 86_400));
     }
 
     #[test]
     fn a_reply_is_clean_text_or_a_failure(content in "(<think>|</think>|[a-zé ]|\n){0,12}", finish in "stop|length|eos|content_filter: X|", cut in 0..200usize) {
         let body = json!({"choices": [{"message": {"content": content}, "finish_reason": finish}], "usage": {"prompt_tokens": -1}}).to_string();
         let body = body[..body.floor_char_boundary(cut)].into();
-        if let Ok(completion) = Completion::read(&Response { status: 200, headers: HeaderMap::new(), body }, false) {
+        if let Ok(completion) = Outcome::read(&Response { status: 200, headers: HeaderMap::new(), body }, CutText::Useless).result {
             let text = &completion.choices[0].text;
             prop_assert!(!text.is_empty() && !text.contains("think>") && finish != "length" && !finish.starts_with("content_filter"));
         }

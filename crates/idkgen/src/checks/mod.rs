@@ -24,13 +24,14 @@ enum For {
 /// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
 type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
 
-const CHECKS: [Check; 17] = [
+const CHECKS: [Check; 18] = [
     ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
     ("empty", For::All, |_, case| case.words.trim().is_empty()),
     ("too_long", For::All, form::too_long),
     ("loops", For::All, form::loops),
     ("not_a_reply", For::All, form::not_a_reply),
     ("claims_no_image", For::All, |checks, case| checks.claims_no_image.is_match(case.words.as_bytes())),
+    ("refuses_to_help", For::All, |checks, case| checks.refuses_to_help.is_match(case.words.as_bytes())),
     ("talks_of_prompt", For::All, form::talks_of_prompt),
     ("states_guess", For::Idk, stance::states_guess),
     ("non_answer_guess", For::Idk, stance::non_answer_guess),
@@ -45,6 +46,8 @@ const CHECKS: [Check; 17] = [
 ];
 /// No set may turn these off, since a trainer cannot read such a row.
 const ALWAYS: usize = 2;
+/// The client makes this one, since it takes many replies to see.
+const SAME_FOR_ALL: &str = "same_for_all";
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,6 +70,7 @@ pub struct Checks<'a> {
     certainty: Pattern,
     talks_of_prompt: Pattern,
     claims_no_image: Pattern,
+    refuses_to_help: Pattern,
     non_answers: Pattern,
     offers: Pattern,
     not_there: Pattern,
@@ -95,7 +99,7 @@ pub struct Case<'a> {
 
 impl<'a> Checks<'a> {
     pub fn new(settings: [CheckSettings; 2], phrases: &Phrases, votes: &'a VoteReader) -> Result<Self> {
-        let names: Vec<_> = CHECKS[ALWAYS..].iter().map(|(name, ..)| *name).collect();
+        let names: Vec<_> = CHECKS[ALWAYS..].iter().map(|(name, ..)| *name).chain([SAME_FOR_ALL]).collect();
         for name in settings.iter().flat_map(|settings| &settings.off) {
             ensure!(
                 names.contains(&name.as_str()),
@@ -110,6 +114,7 @@ impl<'a> Checks<'a> {
             certainty: phrases.pattern("certainty")?,
             talks_of_prompt: phrases.pattern("talks_of_prompt")?,
             claims_no_image: phrases.pattern("claims_no_image")?,
+            refuses_to_help: phrases.pattern("refuses_to_help")?,
             non_answers: phrases.pattern("non_answers")?,
             offers: phrases.pattern("offers")?,
             not_there: phrases.pattern("not_there")?,
@@ -140,6 +145,10 @@ impl<'a> Checks<'a> {
             let case = Case { selected, reply, tokens, words, reading, source, votes, asked };
             CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
         })
+    }
+
+    pub fn forbids_one_reply_for_all(&self) -> bool {
+        self.settings.iter().flat_map(|settings| &settings.off).all(|off| off != SAME_FOR_ALL)
     }
 
     fn settings(&self, selected: &Selected) -> &CheckSettings {

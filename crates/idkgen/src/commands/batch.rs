@@ -1,16 +1,17 @@
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use idkgen_client::{BatchStatus, Cache, Imported};
+use idkgen_client::{BatchStatus, Cache, CacheError, Imported, Sending};
 use idkgen_data::atomic;
 use serde_json::json;
 
 use crate::config::{Config, Writer};
 use crate::connect::Target;
-use crate::drive::{self, block_on};
+use crate::dry_run;
 use crate::flags::{CacheFlag, ConfigFlags, EndpointFlags, JobFlags};
 use crate::prepare::Prepared;
+use crate::runtime::block_on;
 use crate::summary::{Done, merge, refuse_overwriting};
 
 /// Batch files for vLLM, and the batches that `run --batch` has open
@@ -41,6 +42,14 @@ pub enum Args {
     /// Stop the open batches; the next run collects what they finished
     #[command(after_help = "Example:\n  idkgen batch cancel")]
     Cancel(Where),
+    /// Give up on a batch whose results cannot be had, so that the next run asks for its questions again
+    #[command(after_help = "Example:\n  idkgen batch forget batch_abc123")]
+    Forget {
+        /// As `batch status` shows it
+        id: String,
+        #[command(flatten)]
+        cache: CacheFlag,
+    },
 }
 
 #[derive(clap::Args)]
@@ -54,13 +63,24 @@ pub struct Where {
 pub fn run(args: &Args) -> Result<Done> {
     match args {
         Args::Export { output, job } => export(output, job),
-        Args::Import { files, cache } => import(files, &Cache::open_existing(&cache.cache)?),
+        Args::Import { files, cache } => import(files, &mut open_existing(&cache.cache)?),
         Args::Status(flags) => visit(flags, false),
         Args::Cancel(flags) => visit(flags, true),
+        Args::Forget { id, cache } => {
+            let requests = idkgen_client::forget_batch(&mut open_existing(&cache.cache)?, id)?;
+            let text = format!(
+                "Forgot {id}. The next run asks again for what its {requests} requests have not given. If its results turn up first, `batch import` takes them."
+            );
+            Ok(Done::new(json!({"forgotten": id, "requests": requests}), text))
+        }
     }
 }
 
-fn export(output: &std::path::Path, flags: &JobFlags) -> Result<Done> {
+fn open_existing(folder: &Path) -> Result<Cache, CacheError> {
+    if Cache::exists(folder) { Cache::open(folder) } else { Err(CacheError::Missing(folder.into())) }
+}
+
+fn export(output: &Path, flags: &JobFlags) -> Result<Done> {
     refuse_overwriting(output, &flags.input.inputs)?;
     let job = Prepared::new(flags)?;
     ensure!(
@@ -68,23 +88,29 @@ fn export(output: &std::path::Path, flags: &JobFlags) -> Result<Done> {
         "{} writes from templates, and needs no requests; use `run`, or another config",
         job.config.name
     );
-    let (_, (summary, text)) = job.with_session(flags, |session, _, model, limits| {
+    let done = job.with_session(flags, |session, _| {
         if flags.endpoint.dry_run {
-            return drive::dry_run(session, None, &[limits.pack], true);
+            return dry_run::report(&session, None, &[session.limits().pack], Sending::Batches);
         }
-        let mut requests = 0;
-        atomic::write(output, |out| session.export_batch(out).map(|count| requests = count))?;
+        let (cache_hits, model) = (session.progress().cache_hits, session.model().name.clone());
+        let mut exported = Ok(0);
+        let staged = atomic::Staged::write(output, |out| {
+            exported = session.export_batch(out);
+            Ok(())
+        });
+        let requests = exported.with_context(|| format!("cannot write {}", output.display()))?;
+        atomic::Staged::commit_all([staged?])?;
         let next = match requests {
             0 => "The cache lacks nothing; `idkgen run` with the same flags writes the data.".into(),
-            _ => format!("Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {:?}, then `idkgen batch import results.jsonl` with the same cache.", model.name),
+            _ => format!("Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {model:?}, then `idkgen batch import results.jsonl` with the same cache."),
         };
-        let cache_hits = session.progress().cache_hits;
-        Ok((json!({"requests": requests, "cache_hits": cache_hits}), format!("Wrote {requests} requests to {}; {cache_hits} questions are cached. {next}", output.display())))
+        let text = format!("Wrote {requests} requests to {}; {cache_hits} questions are cached. {next}", output.display());
+        Ok(Done::new(json!({"requests": requests, "cache_hits": cache_hits}), text))
     })?;
-    Ok(Done::new(merge(job.summary.clone(), summary), text))
+    Ok(Done::new(merge(job.summary.clone(), done.summary), done.text))
 }
 
-fn import(files: &[PathBuf], cache: &Cache) -> Result<Done> {
+fn import(files: &[PathBuf], cache: &mut Cache) -> Result<Done> {
     let mut imported = Imported::default();
     for path in files {
         idkgen_client::import_batch(cache, BufReader::new(idkgen_data::read::open_text(path)?), &mut imported)
@@ -112,7 +138,6 @@ fn import(files: &[PathBuf], cache: &Cache) -> Result<Done> {
 fn visit(flags: &Where, cancel: bool) -> Result<Done> {
     let config = Config::load(&flags.config)?;
     let folder = config.cache_folder(flags.endpoint.cache.as_deref());
-    ensure!(Cache::exists(&folder), "there is no cache in {}; name its folder with --cache", folder.display());
     let endpoint = Target::new(&config, &flags.endpoint)?.endpoint();
     let batches = match cancel && !flags.endpoint.dry_run {
         true => block_on(idkgen_client::cancel_batches(&folder, &endpoint?))??,
@@ -121,17 +146,16 @@ fn visit(flags: &Where, cancel: bool) -> Result<Done> {
     let line = |batch: &BatchStatus| {
         format!(
             "{} at {}: {}, {} of {} requests finished\n",
-            batch.id.as_deref().unwrap_or("(not created)"),
-            batch.origin,
-            batch.status,
-            batch.finished,
-            batch.requests
+            batch.name, batch.origin, batch.status, batch.finished, batch.requests
         )
     };
     let next = match &batches[..] {
         [] => "No batch is open.",
         all if all.iter().any(|batch| batch.status == "unknown") => {
             "For their status, give the endpoint flags and the key that the run had."
+        }
+        all if all.iter().any(|batch| batch.status == "missing") => {
+            "A missing batch may belong to another key. If it is gone for good, give it up with `idkgen batch forget ID`."
         }
         _ => "Run the job again to collect their results.",
     };

@@ -1,14 +1,14 @@
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use idkgen_client::Cache;
+use idkgen_client::{Archive, Cache, CacheError, Damage};
 use idkgen_data::atomic;
 use indicatif::HumanBytes;
 use serde_json::json;
 
 use crate::flags::CacheFlag;
-use crate::summary::Done;
+use crate::summary::{self, Done};
 
 /// Look at, join or back up caches of paid replies
 #[derive(clap::Subcommand)]
@@ -50,46 +50,75 @@ pub enum Args {
 }
 
 pub fn run(args: &Args) -> Result<Done> {
-    let added = |count: usize, into: &CacheFlag| {
-        Done::new(json!({"replies_added": count}), format!("Added {count} replies to {}.", into.cache.display()))
-    };
     match args {
-        Args::Stats { cache } => {
-            let stats = Cache::open_existing(&cache.cache)?.stats()?;
-            let models: String =
-                stats.models.iter().map(|(model, count)| format!("\n  {count} from {model:?}")).collect();
-            let text = format!(
-                "{} entries with {} replies, {} prompt and {} completion tokens, {}{models}",
-                stats.entries,
-                stats.replies,
-                stats.prompt_tokens,
-                stats.completion_tokens,
-                HumanBytes(stats.bytes)
-            );
-            Ok(Done::new(json!(stats), text))
-        }
-        Args::Merge { from, cache } => {
-            for path in from {
-                ensure!(Cache::exists(path), "there is no cache in {}; check the path", path.display());
-            }
-            let target = Cache::open(&cache.cache)?;
-            // A pattern such as cache* may take in the target too.
-            let mut others = from.iter().filter(|path| path.canonicalize().ok() != cache.cache.canonicalize().ok());
-            Ok(added(others.try_fold(0, |count, path| anyhow::Ok(count + target.merge(&Cache::open(path)?)?))?, cache))
-        }
-        Args::Export { output, cache } => {
-            let (cache, mut entries) = (Cache::open_existing(&cache.cache)?, 0);
-            atomic::write(output, |out| cache.export(out).map(|count| entries = count))?;
-            Ok(Done::new(json!({"entries": entries}), format!("Wrote {entries} entries to {}.", output.display())))
-        }
-        Args::Import { files, cache } => {
-            let (target, mut count) = (Cache::open(&cache.cache)?, 0);
-            for path in files {
-                count += target
-                    .import(BufReader::new(idkgen_data::read::open_text(path)?))
-                    .with_context(|| path.display().to_string())?;
-            }
-            Ok(added(count, cache))
-        }
+        Args::Stats { cache } => stats(&cache.cache),
+        Args::Merge { from, cache } => merge(from, &cache.cache),
+        Args::Export { output, cache } => export(&cache.cache, output),
+        Args::Import { files, cache } => import(files, &cache.cache),
     }
+}
+
+fn stats(folder: &Path) -> Result<Done> {
+    let mut archive = Archive::open(folder)?;
+    let stats = archive.stats()?;
+    let models: String = stats.models.iter().map(|(model, count)| format!("\n  {count} from {model:?}")).collect();
+    let text = format!(
+        "{} entries with {} replies, {} prompt and {} completion tokens, {}{models}",
+        stats.entries,
+        stats.replies,
+        stats.prompt_tokens,
+        stats.completion_tokens,
+        HumanBytes(stats.bytes)
+    );
+    Ok(with_damage(Done::new(json!(stats), text), folder, &archive))
+}
+
+fn merge(sources: &[PathBuf], folder: &Path) -> Result<Done> {
+    if let Some(missing) = sources.iter().find(|path| !Cache::exists(path)) {
+        return Err(CacheError::Missing(missing.clone()).into());
+    }
+    let (mut target, mut count, mut done) = (Cache::open(folder)?, 0, Done::new(json!({}), String::new()));
+    // A pattern such as cache* may take in the target too.
+    for source in sources.iter().filter(|path| path.canonicalize().ok() != folder.canonicalize().ok()) {
+        let mut archive = Archive::open(source)?;
+        count += target.merge(&mut archive)?;
+        done = with_damage(done, source, &archive);
+    }
+    let added = added(count, folder);
+    Ok(Done { summary: summary::merge(done.summary, added.summary), text: added.text, ..done })
+}
+
+fn export(folder: &Path, output: &Path) -> Result<Done> {
+    let (mut archive, mut entries) = (Archive::open(folder)?, 0);
+    ensure!(
+        !output.canonicalize().is_ok_and(|output| folder.canonicalize().is_ok_and(|folder| output.starts_with(folder))),
+        "{} is in the cache, and would be overwritten; choose another output",
+        output.display()
+    );
+    atomic::write(output, |out| archive.export(out).map(|count| entries = count))?;
+    let done = Done::new(json!({"entries": entries}), format!("Wrote {entries} entries to {}.", output.display()));
+    Ok(with_damage(done, folder, &archive))
+}
+
+fn import(files: &[PathBuf], folder: &Path) -> Result<Done> {
+    let (mut target, mut count) = (Cache::open(folder)?, 0);
+    for path in files {
+        let export = BufReader::new(idkgen_data::read::open_text(path)?);
+        count += target.import(export).with_context(|| path.display().to_string())?;
+    }
+    Ok(added(count, folder))
+}
+
+fn added(count: usize, folder: &Path) -> Done {
+    Done::new(json!({"replies_added": count}), format!("Added {count} replies to {}.", folder.display()))
+}
+
+/// A journal loses only what was in its damaged bytes. A cache of the first format may have lost far more.
+fn with_damage(mut done: Done, folder: &Path, archive: &Archive) -> Done {
+    if let Some(damage) = archive.damage() {
+        tracing::warn!("the cache in {} is damaged: {damage}; the rest was read", folder.display());
+        done.summary["damage"] = damage.to_string().into();
+        done.incomplete |= matches!(damage, Damage::FirstFormat(_));
+    }
+    done
 }

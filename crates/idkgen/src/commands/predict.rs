@@ -1,23 +1,25 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, ensure};
-use idkgen_client::{Image, Job, Limits, Model, Prefix, Prompt, Reply, Review, Session};
+use anyhow::{Context, Result, anyhow, ensure};
+use idkgen_client::{Image, Limits, Model, OnCutOff, Progress, Reasoning, Reply, Sending, Session};
 use idkgen_data::read::{self, Needs};
 use idkgen_data::{Question, atomic, image};
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::connect::{self, Target};
-use crate::drive::{self, drive, open_cache};
+use crate::dry_run::{self, open_cache};
 use crate::flags::{EndpointFlags, InputFlags};
+use crate::predict::{self, CutOffs, Predict};
 use crate::summary::{Done, merge, refuse_overwriting, spend};
+use crate::terminal::{self, advice};
 
 /// The words that LLaVA's and lmms-eval's published scores were made with.
 const SHORT: &str = "Answer the question using a single word or phrase.";
 const MAX_TOKENS: u32 = 128;
+const FAILURES_SHOWN: usize = 10;
 
 /// Ask a vision model each question with its image, for `eval`
 #[derive(clap::Args)]
@@ -30,7 +32,7 @@ pub struct Args {
     /// The folder that the image paths start from
     #[arg(long, value_name = "DIR", required_unless_present = "no_image")]
     images: Option<PathBuf>,
-    /// The predictions. Until they are written, their cache is FILE.jsonl.cache
+    /// The predictions. Until every question has one, their cache is FILE.jsonl.cache
     #[arg(short, long, value_name = "FILE.jsonl")]
     output: PathBuf,
     /// What follows the question. Use none to see whether a model abstains by itself
@@ -39,48 +41,14 @@ pub struct Args {
     /// Send the question alone, to see whether a model merely learned question patterns
     #[arg(long)]
     no_image: bool,
+    /// Go on even if the server's token counts say that it drops the image
+    #[arg(long)]
+    no_image_check: bool,
+    /// Go on even if most replies are cut off at the token cap
+    #[arg(long)]
+    keep_cut_off: bool,
     #[command(flatten)]
     endpoint: EndpointFlags,
-}
-
-struct Predict<'a> {
-    questions: &'a [Question],
-    images: HashMap<&'a str, Image>,
-    instruction: &'a str,
-    prefix: Arc<Prefix>,
-    replies: Vec<OnceLock<Reply>>,
-}
-
-impl Predict<'_> {
-    fn text(&self, question: &Question) -> String {
-        if self.instruction.is_empty() {
-            question.text.to_string()
-        } else {
-            format!("{}\n{}", question.text, self.instruction)
-        }
-    }
-}
-
-impl Job for Predict<'_> {
-    fn rows(&self) -> usize {
-        self.questions.len()
-    }
-
-    fn prompt(&self, row: usize) -> idkgen_client::Result<Prompt> {
-        let question = &self.questions[row];
-        Ok(Prompt {
-            prefix: self.prefix.clone(),
-            text: self.text(question),
-            image: self.images.get(&*question.image).cloned(),
-        })
-    }
-
-    fn review(&self, row: usize, replies: &[Reply]) -> Review {
-        if let Some(first) = replies.first() {
-            self.replies[row].get_or_init(|| first.clone());
-        }
-        Review { missing: replies.is_empty().into(), rejected: Vec::new() }
-    }
 }
 
 pub fn run(args: &Args) -> Result<Done> {
@@ -105,68 +73,95 @@ pub fn run(args: &Args) -> Result<Done> {
         text => text.trim(),
     };
     let target = Target::new(&config, &args.endpoint)?;
-    let model = Model {
-        temperature: Some(0.0),
-        top_p: None,
-        logprobs: true,
-        keep_cut_off: true,
-        ..target.model(&config, &args.endpoint, MAX_TOKENS)?
-    };
+    let model = model(args, &config, &target)?;
     let limits = Limits { pack: 1, ..connect::limits(&config, &args.endpoint, None)? };
     let cache_folder = own_cache(args)?;
     let (_scratch, cache) = open_cache(&cache_folder, args.endpoint.dry_run)?;
-    let job = Predict {
-        questions: &questions,
-        images,
-        instruction,
-        prefix: Prefix::new(Vec::new()),
-        replies: vec![OnceLock::new(); questions.len()],
-    };
-    let mut session = Session::new(&job, &cache, &model, &limits)?;
     let about = json!({"questions": questions.len(), "model": model.name, "instruction": instruction, "no_image": args.no_image});
+    let cut_offs = CutOffs::new(model.max_tokens, args.keep_cut_off);
+    let job = Predict::new(&questions, images, instruction, cut_offs, &cache_folder);
+    let mut session = Session::new(job, cache, model, limits)?;
     if args.endpoint.dry_run {
-        let (estimate, text) = drive::dry_run(&session, Some(session.job().prompt(0)?), &[1], false)?;
-        return Ok(Done::new(merge(about, estimate), text));
+        let done = dry_run::report(&session, dry_run::first_prompt(session.job())?, &[1], Sending::Online)?;
+        return Ok(Done::new(merge(about, done.summary), done.text));
     }
+    session.job().check_one_model(&session.provenance().models)?;
     if session.progress().cache_hits > 0 {
         tracing::warn!(
-            "resuming an unfinished run; if another checkpoint is served now, delete {} first",
+            "resuming an unfinished run; if another checkpoint is served under the same name now, delete {} first",
             cache_folder.display()
         );
     }
-    let outcome = drive(&mut session, &target, &model, false);
-    let (progress, failures) = (session.progress().clone(), session.failures().clone());
-    let summary = merge(merge(about, json!(progress)), json!({"predictions": progress.done}));
-    if let Err(stop) = outcome {
+
+    let outcome = terminal::session::run(&mut session, &target, Sending::Online);
+    let (progress, notes) = (session.progress(), advice::on_notices(session.notices()));
+    let summary = merge(merge(about, json!(progress)), json!({"predictions": progress.done, "notes": notes}));
+    let (mut answered, mut failures) = (Vec::new(), Vec::new());
+    for (question, result) in questions.iter().zip(session.into_rows()) {
+        match result.output {
+            Ok(reply) => answered.push((question, reply)),
+            Err(error) => failures.push((question, error)),
+        }
+    }
+    let replies = || answered.iter().map(|(_, reply)| reply);
+    if let Err(stop) = outcome.and_then(|()| cut_offs.check_all(replies()).map_err(|error| anyhow!(error))) {
         return Ok(Done::stopped(summary, spend(&progress), stop));
     }
-    let rows = questions.iter().zip(&job.replies).filter_map(|(question, reply)| {
-        let reply = reply.get()?;
-        let mut row = json!({
-            "question_id": question.id, "image": question.image, "question": question.text, "prompt": job.text(question), "text": reply.text,
-            "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,
-        });
-        reply.confidence.into_iter().for_each(|confidence| row["confidence"] = confidence.into());
-        question.pope_split.iter().for_each(|split| row["category"] = json!(split));
-        Some(row)
-    });
+
+    let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply));
     atomic::write(&args.output, |out| atomic::json_lines(out, rows))?;
-    let mut text = format!("{}\nWrote {} predictions to {}.", spend(&progress), progress.done, args.output.display());
-    text.extend(
-        failures
-            .iter()
-            .take(10)
-            .map(|(&row, (reason, _))| format!("\nQuestion {} failed: {reason}", questions[row].id)),
-    );
-    drop(cache);
-    // The next run may find another checkpoint under this name, so only a run that can still be finished keeps its cache.
-    if failures.values().any(|(_, retry_may_help)| *retry_may_help) {
-        text += &format!("\n{} questions failed. The same command tries them again.", failures.len());
-    } else {
+    let with_confidence = replies().filter(|reply| reply.confidence.is_some()).count();
+    let cut_off = replies().filter(|reply| reply.cut_off_at.is_some()).count();
+    let mut text = describe(args, &progress, with_confidence, cut_off);
+    // The next run may find another checkpoint under this name, so only a run that is not complete keeps its cache.
+    if failures.is_empty() {
         std::fs::remove_dir_all(&cache_folder)
             .with_context(|| format!("cannot remove {}; delete it before predicting again", cache_folder.display()))?;
+    } else {
+        for (question, error) in failures.iter().take(FAILURES_SHOWN) {
+            text += &format!("\nQuestion {}: {}", question.id, advice::on_row(error));
+        }
+        text += &format!("\n{} questions failed. The same command tries them again.", failures.len());
     }
+    let summary = merge(summary, json!({"with_confidence": with_confidence, "cut_off": cut_off}));
     Ok(Done { incomplete: !failures.is_empty(), ..Done::new(summary, text) })
+}
+
+fn model(args: &Args, config: &Config, target: &Target) -> Result<Model> {
+    let model = target.model(config, &args.endpoint, MAX_TOKENS)?;
+    Ok(Model {
+        temperature: Some(0.0),
+        top_p: None,
+        logprobs: true,
+        on_cut_off: OnCutOff::Keep,
+        check_images: !args.no_image_check,
+        // Reasoning is a part of what is being scored, so it is not turned off unasked.
+        reasoning: if model.reasoning == Reasoning::Off { Reasoning::Off } else { Reasoning::Keep },
+        ..model
+    })
+}
+
+fn row(args: &Args, instruction: &str, question: &Question, reply: &Reply) -> Value {
+    let mut row = json!({
+        "question_id": question.id, "image": question.image, "question": question.text,
+        "prompt": predict::prompt_text(question, instruction), "text": reply.text, "model_id": reply.model,
+        "instruction": instruction, "no_image": args.no_image,
+    });
+    reply.confidence.into_iter().for_each(|confidence| row["confidence"] = confidence.into());
+    question.pope_split.iter().for_each(|split| row["category"] = json!(split));
+    row
+}
+
+fn describe(args: &Args, progress: &Progress, with_confidence: usize, cut_off: usize) -> String {
+    let mut text = format!("{}\nWrote {} predictions to {}.", spend(progress), progress.done, args.output.display());
+    if with_confidence < progress.done {
+        let lacking = progress.done - with_confidence;
+        text += &format!("\nThe server gave no logprobs for {lacking} of them, so those have no confidence.");
+    }
+    if cut_off > 0 {
+        text += &format!("\n{cut_off} of them were cut off at the token cap; --max-tokens raises it.");
+    }
+    text
 }
 
 fn read_questions(args: &Args, config: &Config) -> Result<Vec<Question>> {

@@ -1,17 +1,18 @@
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use idkgen_client::{Job, Progress};
+use idkgen_client::{Progress, Sending};
 use serde_json::{Value, json};
 
 use crate::config::Writer;
-use crate::drive::{self, drive};
 use crate::flags::JobFlags;
 use crate::generate::Written;
 use crate::prepare::Prepared;
 use crate::run_folder::{self, RunFolder};
 use crate::summary::{Done, merge, refuse_overwriting, spend};
-use crate::{offline, plan};
+use crate::terminal::{self, advice};
+use crate::{dry_run, offline, plan};
 
 /// What a dry run compares with when no pack size is given.
 const SUGGESTED_PACK: usize = 16;
@@ -33,6 +34,13 @@ pub struct Args {
     job: JobFlags,
 }
 
+struct Answers {
+    written: Written,
+    progress: Progress,
+    /// The writer and its settings, for `run.json`.
+    about: Value,
+}
+
 pub fn run(args: &Args) -> Result<Done> {
     refuse_overwriting(&args.output.join(run_folder::ANSWERS), &args.job.input.inputs)?;
     let job = Prepared::new(&args.job)?;
@@ -44,22 +52,19 @@ pub fn run(args: &Args) -> Result<Done> {
             .with_context(|| format!("cannot write in {}; choose another folder with -o", args.output.display()))?;
     }
     let selected = plan::describe(&job.summary);
-    let (written, progress, about) = match job.config.writer {
+    let Answers { written, progress, about } = match job.config.writer {
         Writer::Template if dry_run => {
             let text = format!("{selected}\nNothing was written. The template writer needs no requests.");
             return Ok(Done::new(merge(job.summary.clone(), json!({"dry_run": true, "requests": 0})), text));
         }
         Writer::Template => {
             let written = offline::write(&job.plan.selected, &job.source, &job.plan.votes, &job.checks()?)?;
-            (
-                written,
-                Progress::default(),
-                json!({"writer": "template", "model": null, "notes": ["No model wrote these answers: they come from templates."]}),
-            )
+            let about = json!({"writer": "template", "model": null, "notes": ["No model wrote these answers: they come from templates."]});
+            Answers { written, progress: Progress::default(), about }
         }
         Writer::Model => match ask(args, &job, &selected)? {
-            Ok(answered) => answered,
-            Err(done) => return Ok(done),
+            ControlFlow::Continue(answers) => answers,
+            ControlFlow::Break(done) => return Ok(done),
         },
     };
     let spent = if job.config.writer == Writer::Model {
@@ -85,30 +90,33 @@ pub fn run(args: &Args) -> Result<Done> {
     Ok(Done { incomplete: !failed.is_empty(), ..Done::new(summary, text) })
 }
 
-/// The answers with the session's counts and settings, or the summary of a run that writes nothing.
-fn ask(args: &Args, job: &Prepared, selected: &str) -> Result<Result<(Written, Progress, Value), Done>> {
-    let asked = job.with_session(&args.job, |session, target, model, limits| {
+/// Breaks with the summary of a run that writes nothing.
+fn ask(args: &Args, job: &Prepared, selected: &str) -> Result<ControlFlow<Done, Answers>> {
+    let sending = if args.batch { Sending::Batches } else { Sending::Online };
+    job.with_session(&args.job, |mut session, target| {
         if args.job.endpoint.dry_run {
-            let packs = if limits.pack > 1 { [limits.pack, 1] } else { [1, SUGGESTED_PACK] };
-            let example = (session.job().rows() > 0).then(|| session.job().prompt(0)).transpose()?;
-            let (estimate, text) = drive::dry_run(session, example, &packs, args.batch)?;
-            return Ok(Err(Done::new(merge(job.summary.clone(), estimate), format!("{text}\n{selected}"))));
+            let pack = session.limits().pack;
+            let packs = if pack > 1 { [pack, 1] } else { [1, SUGGESTED_PACK] };
+            let done = dry_run::report(&session, dry_run::first_prompt(session.job())?, &packs, sending)?;
+            let text = format!("{}\n{selected}", done.text);
+            return Ok(ControlFlow::Break(Done::new(merge(job.summary.clone(), done.summary), text)));
         }
-        let outcome = drive(session, target, model, args.batch);
-        let progress = session.progress().clone();
+        let outcome = terminal::session::run(&mut session, target, sending);
+        let (progress, notes) = (session.progress(), advice::on_notices(session.notices()));
         if let Err(stop) = outcome {
-            let text = if progress.requests == 0 { String::new() } else { format!("{} of {} questions are done, and no output was changed. {}", progress.done, progress.rows, spend(&progress)) };
-            return Ok(Err(Done::stopped(merge(job.summary.clone(), json!(progress)), text, stop)));
+            let Progress { done, rows, requests, .. } = progress;
+            let text = format!("{done} of {rows} questions are done, and no output was changed. {}", spend(&progress));
+            let summary = merge(merge(job.summary.clone(), json!(progress)), json!({"notes": notes}));
+            return Ok(ControlFlow::Break(Done::stopped(
+                summary,
+                if requests > 0 { text } else { String::new() },
+                stop,
+            )));
         }
-        let about = json!({"writer": "model", "model": model.name, "base_url": target.shown_url(), "batch": args.batch, "sampling": model, "limits": limits, "notes": session.notes()});
-        Ok(Ok((session.failures().clone(), progress, about)))
-    })?;
-    let (written, outcome) = asked;
-    Ok(outcome.map(|(failures, progress, about)| {
-        (
-            Written { failures: failures.into_iter().map(|(row, (reason, _))| (row, reason)).collect(), ..written },
-            progress,
-            about,
-        )
-    }))
+        let about = json!({
+            "writer": "model", "model": session.model().name, "base_url": target.shown_url(), "batch": args.batch,
+            "sampling": session.model(), "limits": session.limits(), "notes": notes,
+        });
+        Ok(ControlFlow::Continue(Answers { written: Written::by(session), progress, about }))
+    })
 }

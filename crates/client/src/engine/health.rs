@@ -1,0 +1,77 @@
+//! The session's phase, and the evidence that the policy is given.
+
+use std::time::{Duration, Instant};
+
+use crate::Failure;
+use crate::policy::{Evidence, Phase, Streak, Tries, Trouble};
+
+/// A shorter outage is not worth a line in the log.
+const NOTICEABLE: Duration = Duration::from_millis(500);
+
+pub struct Health {
+    pub phase: Phase,
+    pub evidence: Evidence,
+    pub paused_until: Option<Instant>,
+    failing_since: Option<Instant>,
+    has_told_of_outage: bool,
+}
+
+impl Health {
+    pub fn new(phase: Phase) -> Self {
+        Self {
+            phase,
+            evidence: Evidence::default(),
+            paused_until: None,
+            failing_since: None,
+            has_told_of_outage: false,
+        }
+    }
+
+    /// Whether each request must come back before the next is sent.
+    pub fn is_cautious(&self) -> bool {
+        !matches!(self.phase, Phase::Running | Phase::Leftovers)
+    }
+
+    /// A usable reply has come.
+    pub fn answered(&mut self, next: Phase) {
+        if std::mem::take(&mut self.has_told_of_outage) {
+            tracing::warn!("the server is answering again");
+        }
+        self.evidence.replies += 1;
+        self.evidence.overruns.replies += 1;
+        self.evidence.streak = Streak::default();
+        (self.phase, self.paused_until, self.failing_since) = (next, None, None);
+    }
+
+    /// Brings the streak's length up to date, before the policy is asked.
+    pub fn failed(&mut self, now: Instant) {
+        self.evidence.streak.lasted = now - *self.failing_since.get_or_insert(now);
+    }
+
+    /// `row` is the row's failures before this one.
+    pub fn count(&mut self, trouble: Trouble, mut row: Tries) {
+        let was_faultless = row.faults() == 0;
+        row.count(trouble);
+        self.evidence.streak.tries.count(trouble);
+        self.evidence.streak.new_rows += u32::from(was_faultless && row.faults() > 0);
+    }
+
+    pub fn pause(&mut self, until: Instant) {
+        self.paused_until = self.paused_until.max(Some(until));
+    }
+
+    pub fn enter_failing(&mut self, failure: &Failure) {
+        // The other phases send one request at a time as it is.
+        if matches!(self.phase, Phase::Running | Phase::Leftovers | Phase::Control) {
+            self.phase = Phase::Failing;
+        }
+        if self.evidence.streak.lasted >= NOTICEABLE && !std::mem::replace(&mut self.has_told_of_outage, true) {
+            tracing::warn!("every request fails ({}); waiting to see whether that passes", failure.summary());
+        }
+    }
+
+    /// Time for which the process was suspended is no time that the server was away.
+    pub fn woke_up(&mut self) {
+        self.failing_since = None;
+    }
+}
