@@ -59,16 +59,24 @@ pub fn read_copy(path: &Path, trees: &[&str], mut found: impl FnMut(RawEntry) ->
         // `fs::copy` would keep a read-only file read-only.
         io::copy(&mut fs::File::open(file)?, &mut fs::File::create(target)?)?;
     }
-    let read = || {
-        let Ok(Index(database)) = Index::open(copy.path()) else { return Ok(false) };
-        for &tree in trees {
+    let Some(Ok(Index(database))) = unless_it_panics(|| Index::open(copy.path())) else { return Ok(false) };
+    let mut is_whole = true;
+    // In many parts, since a walk ends at the first damaged page.
+    for (&tree, first_byte) in trees.iter().flat_map(|tree| (0..=u8::MAX).map(move |byte| (tree, byte))) {
+        let read_part = || {
             let Ok(entries) = database.open_tree(tree) else { return Ok(false) };
-            for entry in &entries {
+            for entry in entries.scan_prefix([first_byte]) {
                 let Ok((key, value)) = entry else { return Ok(false) };
                 found(RawEntry { tree, key: &key, value: &value })?;
             }
-        }
-        Ok(true)
-    };
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).unwrap_or(Ok(false))
+            io::Result::Ok(true)
+        };
+        is_whole &= unless_it_panics(read_part).unwrap_or(Ok(false))?;
+    }
+    unless_it_panics(|| drop(database));
+    Ok(is_whole)
+}
+
+fn unless_it_panics<T>(work: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
 }
