@@ -1,4 +1,4 @@
-use idkgen_sim::{BatchSettings, completion};
+use idkgen_sim::{BatchSettings, Reasoning, completion};
 
 use crate::support::*;
 
@@ -181,5 +181,41 @@ fn with_no_online_probe_a_few_lines_learn_the_dialect_first() {
 fn a_batch_with_no_usable_line_is_not_bought_again() {
     let (place, sim) = (Place::with_questions(50), sim());
     sim.script(|_, seen| seen.in_batch.then(|| Action::raw(200, completion(&[("I can't".into(), "length")], 1000))));
-    assert_has(&place.run(&job(&sim, "--batch")).exits(3).summary(), json!({"failed": 49, "requests": 50}));
+    assert_has(&place.run(&job(&sim, "--batch")).exits(1).says(&["cut off"]).summary(), json!({"requests": 51}));
+}
+
+#[test]
+fn results_that_are_gone_are_not_bought_again_unasked() {
+    let (place, sim) =
+        (Place::with_questions(8), provider(0.0, BatchSettings { seconds: 1.0, ..BatchSettings::default() }));
+    let running = place.spawn(&job(&sim, "--batch"));
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    sim.state().batches.files.clear();
+    running.wait().exits(1).says(&["no longer has", "batch forget"]);
+    assert_eq!(sim.paid(), 8);
+}
+
+#[test]
+fn what_an_earlier_session_learned_is_learned_again() {
+    let reasoning = Some(Reasoning { tokens: 500, switch: Some("reasoning_effort".into()), ..Reasoning::default() });
+    let batch = BatchSettings { seconds: 0.5, expiries: 1, ..BatchSettings::default() };
+    let (place, sim) = (Place::with_questions(100), Sim::start(Settings { reasoning, batch, ..Settings::default() }));
+    let killed = place.spawn(&job(&sim, "--batch"));
+    wait_until("the batch is made", || sim.state().batches.all.len() == 1);
+    drop(killed);
+    place.ok(&job(&sim, "--batch"));
+    assert_eq!((sim.paid(), sim.requests()), (100, 102));
+}
+
+#[test]
+fn an_imported_file_of_one_sentence_never_reaches_the_data() {
+    let (place, sim) = (Place::with_questions(40), sim());
+    place.ok(&job(&sim, "").replace("run in.jsonl -o out", "batch export in.jsonl -o requests.jsonl"));
+    let body = completion(&[("I can't say.".into(), "stop")], 9);
+    let result =
+        |request: &Value| json!({"custom_id": request["custom_id"], "response": {"status_code": 200, "body": body}});
+    place.write_lines("results.jsonl", &place.lines("requests.jsonl").iter().map(result).collect::<Vec<_>>());
+    place.ok("batch import results.jsonl");
+    place.run(&job(&sim, "")).exits(0).says(&["same cached reply"]);
+    place.assert_whole(40);
 }

@@ -57,7 +57,7 @@ impl Server {
     fn transformers(model: &str) -> Self {
         let port = free_port();
         let mut command = tool(&format!(
-            "transformers/bin/transformers serve {model} --host 127.0.0.1 --port {port} --device cpu --dtype bfloat16"
+            "transformers/bin/transformers serve {model} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
         ));
         if model == VISION {
             command.args(["--chat-template-kwargs", r#"{"processor_kwargs": {"do_image_splitting": false}}"#]);

@@ -105,6 +105,9 @@ pub enum BatchError {
     /// The provider does not know the batch with this id. It is gone, or belongs to another key.
     #[error("the provider does not know the batch {0}")]
     Vanished(String),
+    /// The provider says that it has no file of results for the batch with this id.
+    #[error("the provider no longer has the results of {0}")]
+    ResultsGone(String),
     /// A part of the results of the batch with this id is missing. Nothing was deleted at the provider.
     #[error("the results of {0} did not download whole, so they were left at the provider")]
     PartialResults(String),

@@ -93,8 +93,8 @@ pub enum Notice {
     CacheWritesUnread,
     /// The settings of a batch run could not be tried online, for this reason, so a small batch goes first.
     NoOnlineProbe(String),
-    /// The provider no longer has the results of the batch with this id.
-    ResultsGone(String),
+    /// The cache had this one text for many prompts in a row. Those replies are set aside.
+    SameReplyInCache(String),
 }
 
 impl fmt::Display for Notice {
@@ -139,8 +139,8 @@ impl fmt::Display for Notice {
             Self::NoOnlineProbe(why) => {
                 write!(out, "the settings could not be tried online ({why}), so a batch of a few lines goes first")
             }
-            Self::ResultsGone(batch) => {
-                write!(out, "the provider no longer has the results of {batch}, so they are asked for again")
+            Self::SameReplyInCache(text) => {
+                write!(out, "many prompts in a row have the same cached reply, {text:?}, so they are asked again")
             }
         }
     }

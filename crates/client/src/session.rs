@@ -5,7 +5,8 @@ pub use crate::engine::Provenance;
 use crate::policy::Route;
 use crate::transport::{batch, online};
 use crate::{
-    Cache, CancellationToken, Endpoint, Estimate, Job, Limits, Model, Notice, Observer, Progress, Result, RowResult,
+    Cache, CancellationToken, Endpoint, Error, Estimate, Job, Limits, Model, Notice, Observer, Progress, Result,
+    RowResult,
 };
 
 /// The two ways to send a job to a provider.
@@ -63,7 +64,9 @@ impl<J: Job> Session<J> {
     fn conclude(&mut self) -> Result<()> {
         self.engine.report_progress();
         self.engine.cache.sync()?;
-        self.engine.stop.take().map_or(Ok(()), Err)
+        // With no reason to stop, rows are missing only if an earlier run was dropped with their requests in flight.
+        let unfinished = (!self.is_finished()).then_some(Error::Interrupted);
+        self.engine.stop.take().or(unfinished).map_or(Ok(()), Err)
     }
 
     /// What the rest would take with this many rows in a request.

@@ -72,7 +72,11 @@ impl Job for Predict<'_> {
     fn screen(&mut self, reply: &Reply) -> Result<(), JobError> {
         self.check_model(&reply.model)?;
         self.cut_offs.count(reply);
-        Ok(self.cut_offs.check_so_far()?)
+        // A whole reply must not be the one that is set aside.
+        if reply.cut_off_at.is_some() {
+            self.cut_offs.check_so_far()?;
+        }
+        Ok(())
     }
 }
 

@@ -31,6 +31,13 @@ pub struct Reply {
     pub(crate) set_aside: Option<SetAside>,
 }
 
+impl Reply {
+    /// A reply with only a text, for testing a [`Job`](crate::Job).
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
 /// Why a reply is kept, but shown to no job.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,12 +92,13 @@ pub struct BatchRecord {
     pub closed: bool,
 }
 
+/// In the order in which they are merged: a batch must not be there before its lines are.
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub enum Table {
-    Prompts = b'p',
-    Lines = b'l',
-    Batches = b'b',
+    Prompts = 1,
+    Lines = 2,
+    Batches = 3,
 }
 
 /// A table, and a name within it.

@@ -15,6 +15,10 @@ impl Adaptation {
         Self { current: dialect, confirmed: dialect, untold: Vec::new() }
     }
 
+    pub fn is_on_trial(&self) -> bool {
+        self.current != self.confirmed
+    }
+
     /// `said` is the server's error.
     pub fn drop_field(&mut self, field: Field, said: String) {
         if self.current.dropped.insert(field) && !Field::OF_REASONING.contains(field) {

@@ -9,19 +9,18 @@ use crate::policy::{Attempt, Change, Decision, Overruns, Phase, Reaction, Retry,
 use crate::{Error, Failure, Job, Notice, RowError};
 
 impl<J: Job> Engine<J> {
-    /// For a batch that was paid for and has no good line. Its rows get no second wave.
-    pub fn blame_the_rows(&mut self) {
-        if self.health.phase == Phase::Running {
-            self.health.phase = Phase::Leftovers;
-        }
+    /// To be said before a batch's failures are settled.
+    pub fn batch_has_replies(&mut self, has_replies: bool) {
+        self.health.evidence.batch_has_replies = has_replies;
     }
 
     pub(super) fn decide(&mut self, sent: &Sent, failure: &Failure) -> Decision {
         self.health.failed(Instant::now());
         self.health.evidence.has_connected |= !matches!(failure, Failure::Unreachable(_));
         let phase = match (self.health.phase, &sent.purpose) {
-            // It was sent before the control was called for.
+            // These were sent before the phase began.
             (Phase::Control, Purpose::Rows(_)) => Phase::Failing,
+            (Phase::ImageCheck, Purpose::Rows(_)) => Phase::Running,
             (phase, _) => phase,
         };
         // Only an error that a server sent can quote the prompt.
@@ -42,9 +41,9 @@ impl<J: Job> Engine<J> {
         self.learn_from_failure(sent, trouble, reaction);
         let (slots, now) = (sent.slots(), Instant::now());
         match reaction {
-            Reaction::Retry(Retry::Row) => {
+            Reaction::Retry(Retry::Row { at_least }) => {
                 let tries = self.count_try(sent, trouble);
-                let due = now + retry_delay(tries, failure.wait());
+                let due = now + retry_delay(tries, at_least);
                 if slots.is_empty() { self.health.pause(due) } else { self.queue.put_off(slots, due) }
             }
             Reaction::Retry(Retry::AfterPause(pause)) => {
@@ -55,7 +54,7 @@ impl<J: Job> Engine<J> {
             }
             Reaction::Retry(Retry::AfterControl) => {
                 self.count_try(sent, trouble);
-                self.health.phase = Phase::Control;
+                self.health.call_for_control(trouble);
                 self.queue.put_last(slots);
             }
             Reaction::Adapt(change) => self.adapt(sent, change, trouble, &failure),
@@ -76,9 +75,10 @@ impl<J: Job> Engine<J> {
         let evidence = &mut self.health.evidence;
         match trouble {
             Trouble::Throttled | Trouble::ThrottledOrNoCredit => self.counts.refused += 1,
-            Trouble::Unusable | Trouble::CutOff => evidence.accepted |= sent.shape.fields,
+            _ if sent.is_adopted => {}
+            Trouble::Unusable | Trouble::CutOff => evidence.accept(&sent.shape),
             Trouble::Thinking => {
-                evidence.accepted |= sent.shape.fields;
+                evidence.accept(&sent.shape);
                 evidence.overruns.count += u64::from(sent.shape.dialect == self.adaptation.current);
             }
             Trouble::Refused | Trouble::Forbidden | Trouble::TooLarge if !matches!(reaction, Reaction::Adapt(_)) => {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::Failure;
 use crate::policy::{Evidence, Phase, Streak, Tries, Trouble};
+use crate::wire::Shape;
 
 /// A shorter outage is not worth a line in the log.
 const NOTICEABLE: Duration = Duration::from_millis(500);
@@ -13,6 +14,8 @@ pub struct Health {
     pub evidence: Evidence,
     pub paused_until: Option<Instant>,
     failing_since: Option<Instant>,
+    /// What the control is being sent for.
+    under_control: Option<Trouble>,
     has_told_of_outage: bool,
 }
 
@@ -23,6 +26,7 @@ impl Health {
             evidence: Evidence::default(),
             paused_until: None,
             failing_since: None,
+            under_control: None,
             has_told_of_outage: false,
         }
     }
@@ -32,15 +36,40 @@ impl Health {
         !matches!(self.phase, Phase::Running | Phase::Leftovers)
     }
 
-    /// A usable reply has come.
-    pub fn answered(&mut self, next: Phase) {
+    /// A usable reply has come to a request of this session.
+    pub fn answered(&mut self, shape: &Shape) {
+        self.evidence.replies += 1;
+        self.evidence.overruns.replies += 1;
+        self.evidence.accept(shape);
+        self.end_streak();
+        (self.phase, self.evidence.rows_own) = (Phase::Running, Tries::default());
+    }
+
+    pub fn control_answered(&mut self, shape: &Shape) {
+        let mut rows_own = self.evidence.rows_own;
+        self.under_control.take().into_iter().for_each(|trouble| rows_own.count(trouble));
+        self.answered(shape);
+        (self.phase, self.evidence.rows_own) = (Phase::Leftovers, rows_own);
+    }
+
+    /// A line of an earlier session was sent in that session's dialect, and proves no more than a cached row does.
+    pub fn earlier_line_answered(&mut self) {
+        self.end_streak();
+        if self.phase == Phase::Unproven {
+            self.phase = Phase::Resuming;
+        }
+    }
+
+    fn end_streak(&mut self) {
         if std::mem::take(&mut self.has_told_of_outage) {
             tracing::warn!("the server is answering again");
         }
-        self.evidence.replies += 1;
-        self.evidence.overruns.replies += 1;
-        self.evidence.streak = Streak::default();
-        (self.phase, self.paused_until, self.failing_since) = (next, None, None);
+        self.evidence.has_connected = true;
+        (self.evidence.streak, self.paused_until, self.failing_since) = (Streak::default(), None, None);
+    }
+
+    pub fn call_for_control(&mut self, trouble: Trouble) {
+        (self.phase, self.under_control) = (Phase::Control, Some(trouble));
     }
 
     /// Brings the streak's length up to date, before the policy is asked.
@@ -50,6 +79,9 @@ impl Health {
 
     /// `row` is the row's failures before this one.
     pub fn count(&mut self, trouble: Trouble, mut row: Tries) {
+        if self.evidence.rows_own.has_kind_of(trouble) {
+            return;
+        }
         let was_faultless = row.faults() == 0;
         row.count(trouble);
         self.evidence.streak.tries.count(trouble);

@@ -96,6 +96,8 @@ pub struct Sent {
     route: Route,
     /// US dollars.
     reserved: f64,
+    /// An earlier session sent it, so `shape` is a guess.
+    is_adopted: bool,
 }
 
 impl Sent {
@@ -105,13 +107,19 @@ impl Sent {
 }
 
 impl<J: Job> Engine<J> {
-    pub fn new(job: J, cache: Cache, model: Model, limits: Limits) -> Result<Self> {
-        let budget = Budget::new(&model, &limits)?;
-        let Survey { queue, results, answered } = survey::survey(&job, &cache, &model)?;
+    pub fn new(job: J, mut cache: Cache, model: Model, limits: Limits) -> Result<Self> {
+        let (budget, mut notices) = (Budget::new(&model, &limits)?, Vec::new());
+        let Survey { queue, results, answered, .. } = loop {
+            let survey = survey::survey(&job, &cache, &model)?;
+            let Some(text) = survey.canned else { break survey };
+            survey::set_aside(&job, &mut cache, &model, &text)?;
+            notices.push(Notice::SameReplyInCache(text));
+        };
+        notices.iter().for_each(|notice| ().notice(notice));
         Ok(Self {
             policy: Policy::new(&model, &limits),
             observer: Box::new(()),
-            notices: Vec::new(),
+            notices,
             counts: Progress { rows: job.rows(), cache_hits: results.done(), ..Progress::default() },
             stop: None,
             wants_probe: true,

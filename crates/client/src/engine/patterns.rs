@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::queue::SlotId;
 use crate::{Error, Rejected, Reply};
 
 /// The first replies to each prompt, a hundred at a time.
@@ -37,7 +36,7 @@ impl Sample {
 #[derive(Default)]
 pub struct Sameness {
     text: String,
-    slots: BTreeSet<SlotId>,
+    prompts: BTreeSet<usize>,
     /// The text that made a run long enough.
     pub canned: Option<String>,
 }
@@ -47,18 +46,18 @@ impl Sameness {
     pub const PROMPTS: usize = 32;
 
     /// Takes a prompt's new replies. Returns the text, the first time that enough prompts have had it.
-    pub fn add(&mut self, slot: SlotId, replies: &[Reply]) -> Option<String> {
+    pub fn add(&mut self, prompt: usize, replies: &[Reply]) -> Option<String> {
         for reply in replies {
             if reply.text != self.text {
                 self.text.clone_from(&reply.text);
-                self.slots.clear();
+                self.prompts.clear();
             }
         }
         if replies.is_empty() || replies.iter().any(|reply| reply.text != self.text) {
             return None;
         }
-        self.slots.insert(slot);
-        let is_news = self.slots.len() >= Self::PROMPTS && self.canned.is_none();
+        self.prompts.insert(prompt);
+        let is_news = self.prompts.len() >= Self::PROMPTS && self.canned.is_none();
         is_news.then(|| self.canned.insert(self.text.clone()).clone())
     }
 }

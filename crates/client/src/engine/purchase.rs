@@ -13,7 +13,7 @@ pub fn replies_by_row(
     receipt: Option<&str>,
 ) -> Vec<Vec<Reply>> {
     let Completion { id, model, choices, .. } = completion;
-    let reply = |text| Reply { text, model: model.clone(), ..Reply::default() };
+    let reply = |text: String| Reply { model: model.clone(), ..Reply::new(text) };
     let mut by_row: Vec<Vec<Reply>> = if rows > 1 {
         pack::unpack(&choices[0].text, rows).into_iter().map(|texts| texts.into_iter().map(reply).collect()).collect()
     } else {

@@ -3,7 +3,7 @@
 use super::patterns::Sameness;
 use super::queue::SlotId;
 use super::results::Reviewed;
-use super::{Engine, ImageCheck, Known, Purpose, Sent, replies_by_row};
+use super::{Engine, ImageCheck, Known, Purpose, Sent, replies_by_row, survey};
 use crate::cache::SetAside;
 use crate::policy::{Phase, Route};
 use crate::wire::{Completion, Field, Shape};
@@ -62,13 +62,14 @@ impl<J: Job> Engine<J> {
     }
 
     fn learn_from_reply(&mut self, sent: &Sent, completion: &Completion) {
-        self.health.answered(if matches!(sent.purpose, Purpose::Control(_)) {
-            Phase::Leftovers
-        } else {
-            Phase::Running
-        });
-        self.health.evidence.has_connected = true;
-        self.health.evidence.accepted |= sent.shape.fields;
+        match sent.purpose {
+            _ if sent.is_adopted => return self.health.earlier_line_answered(),
+            Purpose::Control(_) => self.health.control_answered(&sent.shape),
+            _ => self.health.answered(&sent.shape),
+        }
+        if matches!(self.image_check, ImageCheck::Due { .. }) {
+            self.health.phase = Phase::ImageCheck;
+        }
         self.wants_probe &= sent.route != Route::Probe;
         for notice in self.adaptation.confirmed_by(sent.shape.dialect) {
             self.tell(notice);
@@ -170,6 +171,7 @@ impl<J: Job> Engine<J> {
     }
 
     fn set_aside_everywhere(&mut self, text: &str) -> Result<()> {
+        survey::set_aside(&self.job, &mut self.cache, &self.model, text)?;
         for slot in 0..self.queue.slots.len() {
             if self.queue.slots[slot].held > 0 {
                 self.set_aside(slot, SetAside::SameForAll, |reply| reply.text == text)?;

@@ -38,14 +38,14 @@ impl<J: Job> Engine<J> {
     pub fn turn(&self, now: Instant, in_flight: usize) -> Turn {
         match self.health.paused_until {
             Some(until) if until > now => Turn::At(until),
-            _ if self.is_cautious() && in_flight > 0 => Turn::AfterReply,
+            _ if self.health.is_cautious() && in_flight > 0 => Turn::AfterReply,
             _ => Turn::Now,
         }
     }
 
     /// Whether nothing shows at present that a request would be answered.
     pub fn is_cautious(&self) -> bool {
-        self.health.is_cautious()
+        self.health.is_cautious() || self.adaptation.is_on_trial()
     }
 
     pub fn has_more_to_send(&self) -> bool {
@@ -71,7 +71,7 @@ impl<J: Job> Engine<J> {
         };
         let queued = (self.queue.ready.len() / self.pack) as u64;
         let cache_lane = if route == Route::Batch { 0 } else { self.lanes.next(queued, now) };
-        let mut sent = Sent { purpose, shape: Shape::default(), route, reserved: 0.0 };
+        let mut sent = Sent { purpose, shape: Shape::default(), route, reserved: 0.0, is_adopted: false };
         let body = self.draft(&sent.purpose).and_then(|draft| {
             let order = Order { cache_lane, ..self.order(&draft) };
             sent.shape = order.shape(self.adaptation.current);
@@ -139,7 +139,8 @@ impl<J: Job> Engine<J> {
             let slots: Vec<_> = line.prompts.iter().filter_map(|wanted| free.remove(&wanted.key)).collect();
             if !slots.is_empty() {
                 let shape = self.shape_of(&slots)?;
-                let mut sent = Sent { purpose: Purpose::Rows(slots), shape, route: Route::Batch, reserved: 0.0 };
+                let mut sent =
+                    Sent { purpose: Purpose::Rows(slots), shape, route: Route::Batch, reserved: 0.0, is_adopted: true };
                 self.launch(&mut sent);
                 adopted.insert(line.custom_id, sent);
             }

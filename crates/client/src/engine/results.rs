@@ -106,6 +106,9 @@ impl<T> Results<T> {
                 self.rejected.insert(row, rejected(review.rejections.iter(), &reviewed.replies));
             }
             let output = if let Standing::Done(output) = review.standing { Some(output) } else { None };
+            if output.is_some() {
+                self.errors.remove(&row);
+            }
             self.done += usize::from(output.is_some());
             self.done -= usize::from(std::mem::replace(&mut self.outputs[row as usize], output).is_some());
         }

@@ -5,19 +5,25 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Known;
+use super::patterns::Sameness;
 use super::queue::{Queue, Slot};
 use super::results::{Results, Reviewed};
+use crate::cache::SetAside;
 use crate::prompt::{Key, KeyMaker};
-use crate::{Cache, Error, Job, Model, Result};
+use crate::{Cache, Error, Job, Model, Reply, Result};
 
 /// Prompts are reviewed this many at a time, so that their replies are never all in memory.
 const CHUNK: usize = 2048;
+/// The fewest rows that are worth a thread.
+const SHARE: usize = 64;
 
 pub struct Survey<T> {
     pub queue: Queue,
     pub results: Results<T>,
     /// A row that the cache satisfies.
     pub answered: Option<Known>,
+    /// A text that many prompts in a row have as their only reply, as an imported batch or an interrupted run may leave.
+    pub canned: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,12 +36,13 @@ struct Keyed {
 pub fn survey<J: Job>(job: &J, cache: &Cache, model: &Model) -> Result<Survey<J::Output>> {
     // With nothing cached this is a small part of the run, and more threads would only add to its CPU time.
     let is_empty = cache.is_empty();
-    let least_share = if is_empty { usize::MAX } else { 64 };
+    let least_share = if is_empty { usize::MAX } else { SHARE };
     let keyed = keyed_rows(job, model, least_share)?;
     let rows: Vec<_> = keyed.iter().map(|keyed| keyed.row).collect();
     let rows_of = |slot: &Slot| &rows[slot.rows.start as usize..slot.rows.end as usize];
 
     let (mut results, mut lacking, mut answered) = (Results::new(rows.len()), Vec::new(), None);
+    let mut sameness = Sameness::default();
     let mut slots = slots(&keyed).peekable();
     while slots.peek().is_some() {
         let chunk: Vec<_> = slots.by_ref().take(CHUNK).collect();
@@ -46,6 +53,9 @@ pub fn survey<J: Job>(job: &J, cache: &Cache, model: &Model) -> Result<Survey<J:
         let reviews: Vec<Result<_>> = chunk.par_iter().with_min_len(least_share).map(review).collect();
         for (slot, reviewed) in chunk.into_iter().zip(reviews) {
             let (reviewed, rows) = (reviewed?, rows_of(&slot));
+            if job.replies_differ() && reviewed.rejections().is_empty() {
+                sameness.add(slot.rows.start as usize, &reviewed.replies);
+            }
             match reviewed.missing() {
                 0 if reviewed.held > 0 => answered = Some(Known { row: rows[0] as usize, key: slot.key }),
                 0 => {}
@@ -58,7 +68,17 @@ pub fn survey<J: Job>(job: &J, cache: &Cache, model: &Model) -> Result<Survey<J:
         }
     }
     lacking.shrink_to_fit();
-    Ok(Survey { queue: Queue::new(lacking, rows), results, answered })
+    Ok(Survey { queue: Queue::new(lacking, rows), results, answered, canned: sameness.canned })
+}
+
+/// Sets aside each reply to one of the job's prompts that has this text.
+pub fn set_aside(job: &impl Job, cache: &mut Cache, model: &Model, text: &str) -> Result<()> {
+    for Slot { key, .. } in slots(&keyed_rows(job, model, SHARE)?) {
+        let canned = cache.replies(&key)?.into_iter().filter(|reply| reply.text == text);
+        cache
+            .add_replies(key, canned.map(|reply| Reply { set_aside: Some(SetAside::SameForAll), ..reply }).collect())?;
+    }
+    Ok(())
 }
 
 /// In key order the index is read and written a page at a time, and the first replies are a fair sample.

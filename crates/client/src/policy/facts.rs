@@ -18,7 +18,7 @@ pub enum Phase {
     Failing,
     /// It did not pass. A row that once worked is sent again, to tell a broken server from rows that always fail.
     Control,
-    /// That row worked, so the rows that go on failing are at fault themselves.
+    /// That row worked, so the rows that go on failing in that way are at fault themselves.
     Leftovers,
     /// A row is sent without its image, to see whether the image counts.
     ImageCheck,
@@ -47,13 +47,21 @@ pub struct Tries {
 
 impl Tries {
     pub fn count(&mut self, trouble: Trouble) {
-        let count = match trouble {
+        let count = self.of_kind(trouble);
+        *count = count.saturating_add(1);
+    }
+
+    pub fn has_kind_of(mut self, trouble: Trouble) -> bool {
+        *self.of_kind(trouble) > 0
+    }
+
+    fn of_kind(&mut self, trouble: Trouble) -> &mut u8 {
+        match trouble {
             Trouble::Throttled | Trouble::ThrottledOrNoCredit | Trouble::QueueFull => &mut self.throttled,
             Trouble::Unreachable | Trouble::Broken | Trouble::TimedOut | Trouble::Fatal(_) => &mut self.broken,
             Trouble::Unusable | Trouble::CutOff | Trouble::Thinking => &mut self.billed,
             Trouble::Filtered | Trouble::TooLarge | Trouble::Forbidden | Trouble::Refused => &mut self.refused,
-        };
-        *count = count.saturating_add(1);
+        }
     }
 
     /// Being too fast is no fault of a row's.
@@ -80,9 +88,23 @@ pub struct Evidence {
     pub replies: u64,
     /// The fields of every request that the model has worked on.
     pub accepted: Fields,
+    /// The most that the cap was raised by in one of them.
+    pub accepted_room: u32,
     pub overruns: Overruns,
+    /// The failures that a control has shown to be the rows' own.
+    pub rows_own: Tries,
+    /// The batch whose failures are being settled has a good line too.
+    pub batch_has_replies: bool,
     /// Many rows got a reply after a billed fault, so such faults are the server's and not the rows'.
     pub rows_recover: bool,
+}
+
+impl Evidence {
+    /// The model has worked on a request of this shape.
+    pub fn accept(&mut self, shape: &Shape) {
+        self.accepted |= shape.fields;
+        self.accepted_room = self.accepted_room.max(shape.dialect.room());
+    }
 }
 
 /// How often reasoning has used up the token cap, since anything was last done about it.

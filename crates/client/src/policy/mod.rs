@@ -1,5 +1,5 @@
-//! What to do about a failure. [`Policy::decide`] is a pure function, and nothing else in the crate chooses between
-//! retrying, adapting, splitting, skipping and stopping. `tests.rs` has it as a table.
+//! What to do about a failure: retry, adapt, split, skip or stop. [`Policy::decide`] is a pure function, and `tests.rs`
+//! has it as a table. A reply that a job rejects is no failure, and is the engine's business.
 
 mod blame;
 mod facts;
@@ -82,7 +82,7 @@ impl Case<'_> {
         if let Some(field) = self.failure.reply().and_then(|reply| suspects.blamed_by(reply, self.trouble)) {
             return Some(Change::Drop(field));
         }
-        let is_starting = matches!(self.phase, Phase::Unproven | Phase::Resuming);
+        let is_starting = matches!(self.phase, Phase::Unproven | Phase::Resuming) && !self.is_beside_good_lines();
         let Overruns { count, replies, are_incurable } = evidence.overruns;
         match self.trouble {
             // Azure's batch deployments take no online requests, and online limits do not bind batches.
@@ -94,6 +94,7 @@ impl Case<'_> {
             Trouble::Throttled if route == Route::Probe && self.streak().tries.throttled >= 2 => {
                 Some(Change::SkipProbe)
             }
+            Trouble::TooLarge if shape.dialect.room() > evidence.accepted_room => Some(Change::GiveUpOnThinking),
             Trouble::Refused | Trouble::TooLarge if is_starting && shape.rows > 1 => Some(Change::HalvePacks),
             // One reply's cap may fit a token limit that two do not.
             Trouble::TooLarge if is_starting && shape.choices > 1 => Some(Change::Drop(Field::Choices)),
@@ -125,9 +126,9 @@ impl Case<'_> {
             Trouble::Unreachable if self.attempt.route != Route::Batch => self.unreachable(),
             _ if self.phase == Phase::ImageCheck => self.retry_row_if(self.streak().tries.faults() < 2),
             _ if self.phase == Phase::Control => self.control_failed(),
-            Trouble::Broken if self.attempt.route == Route::Batch => self.broken(),
-            _ if self.phase == Phase::Leftovers && self.is_pack() => Reaction::Split,
-            _ if self.phase == Phase::Leftovers => Reaction::Skip,
+            _ if self.phase == Phase::Leftovers && self.attempt.evidence.rows_own.has_kind_of(self.trouble) => {
+                if self.is_pack() { Reaction::Split } else { Reaction::Skip }
+            }
             Trouble::Unreachable | Trouble::Broken | Trouble::TimedOut => self.broken(),
             Trouble::Unusable | Trouble::CutOff | Trouble::Thinking => self.billed(),
             Trouble::Forbidden if self.phase == Phase::Unproven => Reaction::Stop(Stop::BadKey),
@@ -252,14 +253,16 @@ impl Case<'_> {
         }
     }
 
-    /// Whether too many rows have failed in a row for it to be their fault. A batch lists its failures together, so
-    /// once it has a good line, a run of them means nothing.
+    /// Whether too many rows have failed in a row for it to be their fault.
     fn is_widespread(&self) -> bool {
         let new_rows = self.streak().new_rows + u32::from(self.attempt.tries.faults() == 0);
-        match self.phase {
-            Phase::Running if self.attempt.route == Route::Batch => false,
-            phase => phase == Phase::Failing || new_rows >= SUSPICIOUS_ROWS,
-        }
+        let has_only_expired = matches!(self.failure, Failure::NotRun);
+        new_rows >= SUSPICIOUS_ROWS && !self.is_beside_good_lines() && !has_only_expired
+    }
+
+    /// A batch lists its failures together, so once it has a good line, a run of them means nothing.
+    fn is_beside_good_lines(&self) -> bool {
+        self.attempt.route == Route::Batch && self.attempt.evidence.batch_has_replies
     }
 
     /// `None` when it has been too long.
@@ -285,7 +288,10 @@ impl Case<'_> {
     }
 
     fn retry_row_if(&self, has_tries_left: bool) -> Reaction {
-        if has_tries_left { Reaction::Retry(Retry::Row) } else { Reaction::Skip }
+        // A throttle that asks for too long a wait has been taken for a daily cap.
+        let longest = if self.trouble == Trouble::Throttled { Duration::MAX } else { self.policy.patience };
+        let at_least = self.failure.wait().map(|asked| asked.min(longest));
+        if has_tries_left { Reaction::Retry(Retry::Row { at_least }) } else { Reaction::Skip }
     }
 
     fn is_pack(&self) -> bool {

@@ -19,7 +19,7 @@ pub enum Reaction {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Retry {
     /// The row uses up a try and waits, while the others go on.
-    Row,
+    Row { at_least: Option<Duration> },
     /// Nothing is sent for this long, and then one request at a time. It is not held against the row.
     AfterPause(Duration),
     /// Send a row that once worked before any other.

@@ -9,7 +9,7 @@ use super::Reaction::{Adapt, Skip, Split};
 use super::*;
 use crate::wire::{Dialect, Flaw, Response, Shape};
 
-const RETRY_ROW: Reaction = Reaction::Retry(Retry::Row);
+const RETRY_ROW: Reaction = Reaction::Retry(Retry::Row { at_least: None });
 const CONTROL: Reaction = Reaction::Retry(Retry::AfterControl);
 
 fn pause(seconds: f64) -> Reaction {
@@ -221,6 +221,11 @@ fn reasoning_that_uses_up_the_cap() {
         (said(400, "No idea what you mean"), first().thinking(off, none), Adapt(Drop(Field::NoEffort))),
         (overrun(), first().thinking(off, Field::NoEffort), Adapt(Drop(Field::ThinkingDisabled))),
         (overrun(), first().thinking(off, Field::OFF_SWITCHES), Adapt(Change::Thinking(Thinking::Room(4096)))),
+        (
+            coded(400, "context_length_exceeded"),
+            running().thinking(Thinking::Room(4096), none),
+            Adapt(GiveUpOnThinking),
+        ),
         (overrun(), most_room, Adapt(GiveUpOnThinking)),
         (overrun(), first().with(|attempt| attempt.evidence.overruns.are_incurable = true), RETRY_ROW),
         (overrun(), running(), RETRY_ROW),
@@ -250,6 +255,11 @@ fn one_rows_fault() {
         (coded(400, "odd"), running().tried(1, Trouble::Refused), Skip),
         (raw(504, "<html>"), running().tried(10, Trouble::Broken), RETRY_ROW),
         (raw(504, "<html>"), running().tried(11, Trouble::Broken), Skip),
+        (
+            said(503, "Try again in 24h"),
+            running(),
+            Reaction::Retry(Retry::Row { at_least: Some(Duration::from_secs(120)) }),
+        ),
         (timeout(), running().packed(), RETRY_ROW),
         (timeout(), running().packed().tried(1, Trouble::TimedOut), Split),
         (empty(), running().tried(2, Trouble::Unusable), RETRY_ROW),
@@ -265,7 +275,8 @@ fn one_rows_fault() {
 #[test]
 fn every_rows_fault() {
     let (odd, empty, down) = (|| coded(400, "odd"), || flawed(Flaw::NoText), || raw(502, "down"));
-    let (failing, control, leftovers) = (when(Phase::Failing), when(Phase::Control), when(Phase::Leftovers));
+    let (failing, control) = (when(Phase::Failing).after(10, Trouble::Broken), when(Phase::Control));
+    let leftovers = |trouble| when(Phase::Leftovers).with(|attempt| attempt.evidence.rows_own.count(trouble));
     let never_connected = first().with(|attempt| attempt.evidence.has_connected = false);
     check([
         (odd(), first().after(2, Trouble::Refused), stop(Stop::Settings)),
@@ -274,11 +285,13 @@ fn every_rows_fault() {
         (odd(), failing.lasting(8), CONTROL),
         (odd(), control, stop(Stop::Account)),
         (odd(), control.with(|attempt| attempt.evidence.replies = 0), stop(Stop::Settings)),
-        (odd(), leftovers, Skip),
+        (odd(), leftovers(Trouble::Refused), Skip),
+        (down(), leftovers(Trouble::Refused), RETRY_ROW),
+        (coded(400, "content_filter"), when(Phase::Failing).after(1, Trouble::Unreachable), Skip),
         (empty(), first().after(3, Trouble::Unusable), stop(Stop::Unusable)),
         (empty(), when(Phase::Resuming).after(9, Trouble::Unusable), CONTROL),
         (flawed(Flaw::CutOff), control, stop(Stop::CutOff)),
-        (empty(), leftovers, Skip),
+        (empty(), leftovers(Trouble::Unusable), Skip),
         (coded(400, "content_filter"), first().after(9, Trouble::Filtered), stop(Stop::Filtered)),
         (coded(400, "content_filter"), running().after(9, Trouble::Filtered), CONTROL),
         (down(), running().after(9, Trouble::Broken), pause(0.2)),
@@ -296,13 +309,15 @@ fn every_rows_fault() {
 #[test]
 fn batches() {
     let (probe, line, call) = (first().by(Route::Probe), running().by(Route::Batch), running().by(Route::BatchApi));
+    let beside_good_lines = line.with(|attempt| attempt.evidence.batch_has_replies = true);
     let queue_full = || coded(400, "token_limit_exceeded");
     check([
         (coded(400, "OperationNotSupported"), probe, Adapt(SkipProbe)),
         (coded(401, "invalid_api_key"), probe, stop(Stop::BadKey)),
         (coded(429, "slow_down"), probe, pause(0.2)),
         (coded(429, "slow_down"), probe.after(2, Trouble::Throttled), Adapt(SkipProbe)),
-        (coded(400, "content_filter"), line.after(50, Trouble::Filtered), Skip),
+        (coded(400, "content_filter"), beside_good_lines.after(50, Trouble::Filtered), Skip),
+        (flawed(Flaw::CutOff), line.after(9, Trouble::CutOff), CONTROL),
         (Failure::NotRun, line.after(50, Trouble::Broken).lasting(9999), RETRY_ROW),
         (raw(500, ""), call, pause(0.2)),
         (raw(500, ""), call.lasting(120), stop(Stop::Down)),

@@ -149,7 +149,7 @@ impl Failure {
             param: error["param"].as_str().unwrap_or_default().into(),
             message: one_line(status, text),
             body: raw.into(),
-            wait: headers::wait(&response.headers).or_else(|| headers::wait_in_body(error, text)),
+            wait: headers::wait(&response.headers, status).or_else(|| headers::wait_in_body(error, text)),
             came_as_success,
         }))
     }

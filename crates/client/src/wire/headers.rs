@@ -55,11 +55,11 @@ fn per_minute(headers: &HeaderMap, name: &str, unit: &str) -> Option<f64> {
     (!is_daily).then_some(limit)
 }
 
-pub fn wait(headers: &HeaderMap) -> Option<Duration> {
+pub fn wait(headers: &HeaderMap, status: u16) -> Option<Duration> {
     let milliseconds = number(headers, "retry-after-ms").and_then(|ms| Duration::try_from_secs_f64(ms / 1e3).ok());
     let milliseconds = milliseconds.map(|wait| wait.min(YEAR));
-    milliseconds
-        .or_else(|| ["retry-after", "x-ratelimit-reset"].into_iter().find_map(|name| duration(text(headers, name)?)))
+    let named = |name| duration(text(headers, name)?);
+    milliseconds.or_else(|| named("retry-after")).or_else(|| named("x-ratelimit-reset").filter(|_| status == 429))
 }
 
 /// Gemini's `retryDelay`, OpenRouter's copied headers, or a message such as "try again in 4.77s".

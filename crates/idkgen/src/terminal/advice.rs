@@ -166,7 +166,9 @@ fn for_batch(error: &BatchError) -> Option<String> {
             format!("Use that endpoint to collect or cancel it first. If that cannot be done, {}", forget(id))
         }
         BatchError::Vanished(id) => format!("Use the key that made it. If it is gone for good, {}", forget(id)),
-        BatchError::PartialResults(id) => format!("Run the same command again. If that never helps, {}", forget(id)),
+        BatchError::PartialResults(id) | BatchError::ResultsGone(id) => {
+            format!("Run the same command again. If that never helps, {}", forget(id))
+        }
         BatchError::NotOpen(_) => "`idkgen batch status` lists those that it has.".into(),
         BatchError::NotResults => "Give the file of results.".into(),
         _ => return None,

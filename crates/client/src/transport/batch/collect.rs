@@ -8,10 +8,7 @@ use super::lines::{self, ResultLine};
 use crate::cache::BatchRecord;
 use crate::engine::Sent;
 use crate::wire::Outcome;
-use crate::{BatchError, Error, Failure, Job, Notice, Result};
-
-/// Fewer lines than this may all fail by chance.
-const TELLING_LINES: usize = 10;
+use crate::{BatchError, Error, Failure, Job, Result};
 
 /// What a batch's files held.
 #[derive(Default)]
@@ -119,10 +116,7 @@ impl<J: Job> Batches<'_, J> {
                 }
             }
         }
-        let billed = download.failed.iter().filter(|(_, outcome)| outcome.usage.is_some()).count();
-        if download.answered == 0 && billed >= TELLING_LINES {
-            self.engine.blame_the_rows();
-        }
+        self.engine.batch_has_replies(download.answered > 0);
         for (sent, outcome) in download.failed.drain(..) {
             self.engine.settle(sent, outcome, None);
         }
@@ -132,8 +126,9 @@ impl<J: Job> Batches<'_, J> {
         }
         self.engine.cache.sync()?;
         if download.is_gone {
-            self.engine.tell(Notice::ResultsGone(batch.id.clone()));
-        } else if !download.is_whole(batch, record) {
+            return Err(BatchError::ResultsGone(batch.id.clone()).into());
+        }
+        if !download.is_whole(batch, record) {
             return Err(BatchError::PartialResults(batch.id.clone()).into());
         }
         Ok(())

@@ -54,7 +54,7 @@ pub async fn send<J: Job>(engine: &mut Engine<J>, endpoint: &Endpoint, stopper: 
         batches.engine.report_progress();
         match &batches.engine.stop {
             Some(_) if batches.open.is_empty() => return Ok(()),
-            None if batches.open.is_empty() && batches.engine.is_finished() => return Ok(()),
+            None if batches.open.is_empty() && !batches.engine.has_more_to_send() => return Ok(()),
             Some(stop) if !std::mem::replace(&mut has_told_of_stop, true) => {
                 tracing::warn!("{stop}; collecting the open batches before stopping");
             }
@@ -117,14 +117,16 @@ impl<'a, J: Job> Batches<'a, J> {
     fn resume(engine: &'a mut Engine<J>, endpoint: &'a Endpoint) -> Result<Self> {
         let (open, elsewhere): (Vec<_>, Vec<_>) =
             engine.cache.open_batches()?.into_iter().partition(|batch| batch.origin == endpoint.origin());
-        let out = adopt(engine, &open)?;
+        let (api, waves) = (Api::new(endpoint, engine.policy), Waves::new(engine.limits.batch_queue_tokens));
+        let mut batches = Self { engine, api, open, out: HashMap::new(), waves, seen_running: HashSet::new() };
         for batch in elsewhere {
-            if !adopt(engine, std::slice::from_ref(&batch))?.is_empty() {
+            batches.out = adopt(batches.engine, std::slice::from_ref(&batch))?;
+            if !batches.out.is_empty() {
                 return Err(BatchError::Elsewhere { id: name(&batch).into(), origin: batch.origin }.into());
             }
         }
-        let (api, waves) = (Api::new(endpoint, engine.policy), Waves::new(engine.limits.batch_queue_tokens));
-        Ok(Self { engine, api, open, out, waves, seen_running: HashSet::new() })
+        batches.out = adopt(batches.engine, &batches.open)?;
+        Ok(batches)
     }
 
     async fn let_settle(&mut self) -> Result<()> {
@@ -136,5 +138,12 @@ impl<'a, J: Job> Batches<'a, J> {
 
     fn queued_tokens(&self) -> u64 {
         self.open.iter().map(|batch| batch.prompt_tokens).sum()
+    }
+}
+
+impl<J: Job> Drop for Batches<'_, J> {
+    /// The engine may be run again, and then adopts them anew.
+    fn drop(&mut self) {
+        self.out.drain().for_each(|(_, sent)| self.engine.recall(sent));
     }
 }

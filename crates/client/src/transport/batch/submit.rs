@@ -23,7 +23,7 @@ impl<J: Job> Batches<'_, J> {
     /// Returns whether anything was submitted.
     pub(super) async fn submit(&mut self) -> Result<bool> {
         let mut submitted = false;
-        while self.engine.stop.is_none() && (self.out.is_empty() || !self.engine.is_cautious()) {
+        while self.may_submit() {
             let Some(file) = self.fill_file()? else { break };
             if !self.hand_over(file).await? {
                 break;
@@ -31,6 +31,12 @@ impl<J: Job> Batches<'_, J> {
             submitted = true;
         }
         Ok(submitted)
+    }
+
+    fn may_submit(&self) -> bool {
+        let awaits_trial = self.engine.is_cautious() && !self.out.is_empty();
+        let awaits_room = self.waves.awaits_own_batch && !self.open.is_empty();
+        self.engine.stop.is_none() && !awaits_trial && !awaits_room
     }
 
     /// The next file: as many lines as the provider's limits, the queue and the budget allow.

@@ -8,11 +8,13 @@ pub struct Waves {
     is_guess: bool,
     /// Refusals in a row with nothing of ours in the queue.
     pub refusals: u8,
+    /// The queue was full while a batch of ours was in it, so the next try waits until one ends.
+    pub awaits_own_batch: bool,
 }
 
 impl Waves {
     pub fn new(limit: Option<u64>) -> Self {
-        Self { limit, is_guess: false, refusals: 0 }
+        Self { limit, is_guess: false, refusals: 0, awaits_own_batch: false }
     }
 
     /// The least time before the next try. It grows only once smaller waves have not helped.
@@ -21,7 +23,7 @@ impl Waves {
     }
 
     pub fn ran(&mut self) {
-        self.refusals = 0;
+        (self.refusals, self.awaits_own_batch) = (0, false);
         if self.is_guess {
             self.limit = self.limit.map(|limit| limit.saturating_mul(2));
         }
@@ -34,6 +36,7 @@ impl Waves {
         let limit = stated.map_or(queued.max(tried / 2), |limit| tried.min(limit / 20 * 19));
         tracing::warn!("the account's batch queue is full; sending waves of up to {limit} tokens");
         (self.limit, self.is_guess) = (Some(limit), stated.is_none() && queued == 0);
+        self.awaits_own_batch = queued > 0;
         self.refusals += u8::from(queued == 0);
     }
 }
