@@ -181,7 +181,10 @@ fn with_no_online_probe_a_few_lines_learn_the_dialect_first() {
 fn a_batch_with_no_usable_line_is_not_bought_again() {
     let (place, sim) = (Place::with_questions(50), sim());
     sim.script(|_, seen| seen.in_batch.then(|| Action::raw(200, completion(&[("I can't".into(), "length")], 1000))));
-    assert_has(&place.run(&job(&sim, "--batch")).exits(1).says(&["cut off"]).summary(), json!({"requests": 51}));
+    assert_has(&place.run(&job(&sim, "--batch")).exits(1).says(&["cut off"]).summary(), json!({"failed": 0}));
+    let sizes: Vec<_> =
+        sim.state().batches.all.iter().map(|batch| batch.ended["request_counts"]["total"].clone()).collect();
+    assert!(sizes[1..].iter().all(|size| size.as_u64() <= Some(4)), "{sizes:?}");
 }
 
 #[test]

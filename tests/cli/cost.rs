@@ -80,3 +80,11 @@ fn a_timeout_or_a_504_counts_as_possibly_billed() {
     assert_within(0.02, &summary["possibly_billed_usd"], sim.bill() / 20.0 * 3.0);
     assert_within(0.02, &summary["cost_usd"], sim.bill() / 20.0 * 23.0);
 }
+
+#[test]
+fn a_budget_does_not_dribble_out_ever_smaller_batches() {
+    let sim = sim();
+    let place = Place::with_questions(2000).with_default(&sim);
+    place.run("run in.jsonl -o out --batch --max-cost 0.02").exits(3).says(&["--max-cost"]);
+    assert!((0.014..=0.02).contains(&sim.bill()) && sim.state().batches.all.len() <= 10, "{}", sim.bill());
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use idkgen_sim::{Overrun, Reasoning};
+use idkgen_sim::{Overrun, Reasoning, completion};
 
 use crate::support::*;
 
@@ -103,4 +103,19 @@ fn a_gateway_that_refuses_the_default_models_fields_still_works() {
     });
     place.run("run in.jsonl -o out").exits(0).says(&["no cache breakpoint"]);
     assert!(sim.log()[2].body["max_tokens"] == 80 && !sim.log()[2].body.to_string().contains("prompt_cache"));
+}
+
+#[test]
+fn reasoning_with_no_tags_is_noticed_when_it_starts_late_or_only_some_questions_get_it() {
+    type Thinks = fn(usize, u64) -> bool;
+    let cases: [Thinks; 2] = [|number, _| number >= 100, |_, key| key % 3 == 0];
+    each(cases, |thinks| {
+        let (place, sim) = (Place::with_questions(300), sim());
+        sim.script(move |number, seen| {
+            let cut_off = || Action::raw(200, completion(&vec![("Okay, so".into(), "length"); 2], 1000));
+            (thinks(number, seen.key) && seen.body["max_tokens"] == 80).then(cut_off)
+        });
+        place.run(&job(&sim, "--concurrency 4")).exits(0).says(&["raised by 1024"]);
+        assert!(sim.requests() < 370, "{}", sim.requests());
+    });
 }

@@ -158,3 +158,21 @@ fn an_error_that_quotes_the_request_takes_no_field_away() {
         );
     });
 }
+
+#[test]
+fn stops_when_the_server_begins_to_drop_images() {
+    let sim = Sim::start(Settings { latency: 0.05, ..Settings::default() });
+    let (place, command) = setup(&sim);
+    place.write_lines("in.jsonl", &questions(0..80));
+    (0..40).for_each(|image| place.write(&format!("images/train/{image}.jpg"), format!("picture {image}")));
+    let running = place.spawn(&format!("{command} --concurrency 3"));
+    wait_until("some are answered", || sim.requests() > 10);
+    let seen_with_image = {
+        let mut state = sim.state();
+        state.settings.drop_images = true;
+        state.log.len() - 1
+    };
+    running.wait().exits(1).says(&["drops the image"]);
+    sim.state().settings.drop_images = false;
+    assert_has(&place.ok(&command), json!({"cache_hits": seen_with_image}));
+}

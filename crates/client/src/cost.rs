@@ -44,6 +44,8 @@ pub struct Usage {
     pub cache_write_tokens: u64,
     /// Reasoning included.
     pub completion_tokens: u64,
+    /// Of those, the reasoning that only the server's total showed. A token cap may not hold it.
+    pub hidden_reasoning_tokens: u64,
 }
 
 impl std::ops::AddAssign for Usage {
@@ -52,6 +54,7 @@ impl std::ops::AddAssign for Usage {
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
         self.completion_tokens = self.completion_tokens.saturating_add(other.completion_tokens);
+        self.hidden_reasoning_tokens = self.hidden_reasoning_tokens.saturating_add(other.hidden_reasoning_tokens);
     }
 }
 

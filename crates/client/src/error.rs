@@ -18,7 +18,7 @@ pub enum Error {
         failure: Box<Failure>,
     },
     /// The next request could pass [`Limits::max_cost`](crate::Limits::max_cost).
-    #[error("${spent:.4} is spent, and the next request could pass the limit of ${limit}")]
+    #[error("what is left to send could pass the limit of ${limit}, of which at worst ${spent:.4} is spent")]
     Budget {
         /// US dollars, with the most that requests of unknown cost can have cost.
         spent: f64,
@@ -39,12 +39,14 @@ pub enum Error {
         examples: Vec<Rejected>,
     },
     /// Different prompts keep getting one reply. Those replies are set aside, and their rows will be asked again.
-    #[error("the server gave {prompts} different prompts in a row the same reply, {text:?}")]
+    #[error("the server gave {prompts} of {of} different prompts the same reply, {text:?}")]
     SameReply {
         /// The reply.
         text: String,
-        /// How many prompts in a row got it.
+        /// How many prompts got it.
         prompts: usize,
+        /// Of at most this many in a row.
+        of: usize,
     },
     /// The server counts no tokens for an image. The reply is set aside.
     #[error(

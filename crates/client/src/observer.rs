@@ -107,7 +107,7 @@ impl fmt::Display for Notice {
             Self::ReasoningTurnedOff(field) => {
                 write!(
                     out,
-                    "the model's reasoning does not fit in the token cap, so reasoning is turned off with `{field}`"
+                    "the model's reasoning does not fit in the token cap, so requests now ask for none, with `{field}`"
                 )
             }
             Self::CapRaised(room) => {

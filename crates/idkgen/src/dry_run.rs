@@ -3,18 +3,24 @@
 use std::path::Path;
 
 use anyhow::Result;
-use idkgen_client::{Cache, Estimate, Job, Prompt, Sending, Session};
+use idkgen_client::{Archive, Cache, Estimate, Job, Prompt, Sending, Session};
 use indicatif::HumanDuration;
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::summary::Done;
 
-/// A dry run leaves no cache behind, so where there is none it looks at an empty one in a scratch folder.
+/// A dry run neither makes a cache nor migrates one, so for those it works in a scratch folder.
 pub fn open_cache(folder: &Path, dry_run: bool) -> Result<(Option<TempDir>, Cache)> {
-    let scratch = (dry_run && !Cache::exists(folder)).then(tempfile::tempdir).transpose()?;
-    let cache = Cache::open(scratch.as_ref().map_or(folder, |scratch| scratch.path()))?;
-    Ok((scratch, cache))
+    if !dry_run || Cache::is_current(folder) {
+        return Ok((None, Cache::open(folder)?));
+    }
+    let scratch = tempfile::tempdir()?;
+    let mut cache = Cache::open(scratch.path())?;
+    if Cache::exists(folder) {
+        cache.merge(&mut Archive::open(folder)?)?;
+    }
+    Ok((Some(scratch), cache))
 }
 
 pub fn first_prompt(job: &impl Job) -> Result<Option<Prompt>> {

@@ -77,7 +77,14 @@ impl Prepared {
         let limits = connect::limits(&self.config, &flags.endpoint, flags.pack)?;
         let (_scratch, cache) =
             open_cache(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
-        work(Session::new(Generate::new(questions, &prompts, &checks), cache, model, limits)?, &target)
+        let other_model = cache.some_model().filter(|cached| !cached.starts_with(&model.name));
+        let session = Session::new(Generate::new(questions, &prompts, &checks), cache, model, limits)?;
+        if let Some(other) = other_model.filter(|_| session.progress().cache_hits == 0) {
+            tracing::warn!(
+                "the cache has replies from {other:?}, and none for this job; to use those, give the --model that they were asked of"
+            );
+        }
+        work(session, &target)
     }
 
     /// What `run.json` says of the job, whichever writer does it.

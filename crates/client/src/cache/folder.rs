@@ -80,7 +80,9 @@ impl Folder {
         match closed.filter(|closed| is(self.index(), &closed.index)) {
             Some(closed) if is(self.journal(), &closed.journal) => IndexState::Current,
             Some(_) => IndexState::Survivor,
-            None if self.index().exists() && !self.journal().exists() => IndexState::Survivor,
+            None if self.index().exists() && !self.journal().metadata().is_ok_and(|about| about.len() > 0) => {
+                IndexState::Survivor
+            }
             None => IndexState::Untrusted,
         }
     }

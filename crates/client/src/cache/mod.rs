@@ -69,6 +69,22 @@ impl Cache {
         Folder(path.into()).holds_a_cache()
     }
 
+    /// Whether it holds a cache that opening would not migrate.
+    pub fn is_current(path: &Path) -> bool {
+        Folder(path.into()).has_current_format().unwrap_or(false)
+    }
+
+    /// One of the models that wrote its replies, as the server named it.
+    pub fn some_model(&self) -> Option<String> {
+        let prompt = self.table(Table::Prompts).ok()?.next()?.ok()?.into_replies()?;
+        Some(prompt.replies.into_iter().next()?.model)
+    }
+
+    /// How many batches it is waiting for.
+    pub fn count_open_batches(&self) -> Result<usize> {
+        Ok(self.open_batches()?.len())
+    }
+
     /// Returns once everything would survive a power cut too.
     pub fn sync(&mut self) -> Result<()> {
         if !self.is_synced {

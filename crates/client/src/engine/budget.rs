@@ -5,7 +5,9 @@ use crate::wire::Shape;
 use crate::{Error, Limits, Model, Prices, Result, Usage};
 
 /// A reply that has no cap is taken to be up to this many times as long as one that has.
-const UNCAPPED: f64 = 16.0;
+const UNCAPPED: f64 = 32.0;
+/// Reasoning has a long tail, so the next reply may be this many times the longest so far.
+const TAIL: f64 = 4.0;
 
 /// The share of the online price that is paid.
 pub fn price_share(route: Route) -> f64 {
@@ -21,6 +23,7 @@ pub struct Meter {
     highest_prompt_ratio: Option<f64>,
     /// Of a completion to its cap. Above 1, the server bills for reasoning that the cap does not hold.
     highest_completion_ratio: f64,
+    has_hidden_reasoning: bool,
     has_billed_writes: bool,
 }
 
@@ -33,6 +36,7 @@ impl Meter {
         self.highest_prompt_ratio = Some(self.highest_prompt_ratio.map_or(ratio, |highest| highest.max(ratio)));
         let completion_ratio = usage.completion_tokens as f64 / shape.completion_tokens().max(1) as f64;
         self.highest_completion_ratio = self.highest_completion_ratio.max(completion_ratio);
+        self.has_hidden_reasoning |= usage.hidden_reasoning_tokens > 0;
         self.has_billed_writes |= usage.cache_write_tokens > 0;
     }
 
@@ -45,13 +49,13 @@ impl Meter {
 
     fn at_most(&self, shape: &Shape, prices: Prices) -> Usage {
         let prompt_tokens = (shape.prompt_tokens * self.highest_prompt_ratio.map_or(1.5, |ratio| ratio * 1.05)) as u64;
-        let by_cap = if shape.is_capped() { 1.0 } else { UNCAPPED };
-        let by_evidence = if self.highest_completion_ratio > 1.1 { self.highest_completion_ratio * 2.0 } else { 1.0 };
+        let by_cap = if shape.is_capped() && !self.has_hidden_reasoning { 1.0 } else { UNCAPPED };
+        let by_evidence = if self.highest_completion_ratio > 1.1 { self.highest_completion_ratio * TAIL } else { 1.0 };
         Usage {
             prompt_tokens,
-            cached_tokens: 0,
             cache_write_tokens: if self.has_billed_writes || prices.cache_write.is_some() { prompt_tokens } else { 0 },
             completion_tokens: (shape.completion_tokens() as f64 * f64::max(by_cap, by_evidence)) as u64,
+            ..Usage::default()
         }
     }
 }

@@ -59,7 +59,7 @@ impl<J: Job> Engine<J> {
             }
             Reaction::Adapt(change) => self.adapt(sent, change, trouble, &failure),
             Reaction::Split => self.queue.split(slots),
-            Reaction::Skip if matches!(sent.purpose, Purpose::ImageCheck) => drop(self.conclude_image_check(None)),
+            Reaction::Skip if matches!(sent.purpose, Purpose::ImageCheck(_)) => drop(self.conclude_image_check(None)),
             Reaction::Skip => {
                 let error = RowError::Failed { tries: self.count_try(sent, trouble), failure: Arc::new(failure) };
                 slots.iter().for_each(|&slot| self.results.give_up(self.queue.rows_of(slot), &error));
@@ -76,8 +76,8 @@ impl<J: Job> Engine<J> {
         match trouble {
             Trouble::Throttled | Trouble::ThrottledOrNoCredit => self.counts.refused += 1,
             _ if sent.is_adopted => {}
-            Trouble::Unusable | Trouble::CutOff => evidence.accept(&sent.shape),
-            Trouble::Thinking => {
+            Trouble::Unusable => evidence.accept(&sent.shape),
+            Trouble::Thinking | Trouble::CutOff => {
                 evidence.accept(&sent.shape);
                 evidence.overruns.count += u64::from(sent.shape.dialect == self.adaptation.current);
             }

@@ -9,6 +9,8 @@ use crate::wire::Shape;
 /// A shorter outage is not worth a line in the log.
 const NOTICEABLE: Duration = Duration::from_millis(500);
 
+const RECENT_REPLIES: u64 = 200;
+
 pub struct Health {
     pub phase: Phase,
     pub evidence: Evidence,
@@ -39,7 +41,11 @@ impl Health {
     /// A usable reply has come to a request of this session.
     pub fn answered(&mut self, shape: &Shape) {
         self.evidence.replies += 1;
-        self.evidence.overruns.replies += 1;
+        let overruns = &mut self.evidence.overruns;
+        overruns.replies += 1;
+        if overruns.replies >= RECENT_REPLIES {
+            (overruns.count, overruns.replies) = (overruns.count / 2, overruns.replies / 2);
+        }
         self.evidence.accept(shape);
         self.end_streak();
         (self.phase, self.evidence.rows_own) = (Phase::Running, Tries::default());

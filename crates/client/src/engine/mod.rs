@@ -6,6 +6,7 @@ mod budget;
 mod estimate;
 mod failures;
 mod health;
+mod image_check;
 mod lanes;
 mod patterns;
 mod purchase;
@@ -18,6 +19,7 @@ mod survey;
 use adaptation::Adaptation;
 use budget::Budget;
 use health::Health;
+use image_check::ImageCheck;
 use lanes::Lanes;
 use patterns::{Greed, Sameness, Sample};
 pub use purchase::replies_by_row;
@@ -72,21 +74,11 @@ struct Known {
     key: Key,
 }
 
-enum ImageCheck {
-    NotYet,
-    /// This slot has been answered, at this many prompt tokens.
-    Due {
-        slot: SlotId,
-        with_image: u64,
-    },
-    Over,
-}
-
 /// What a request is for.
 enum Purpose {
     Rows(Vec<SlotId>),
     Control(Known),
-    ImageCheck,
+    ImageCheck(SlotId),
 }
 
 /// What is kept of a request while it is out.
@@ -109,9 +101,9 @@ impl Sent {
 impl<J: Job> Engine<J> {
     pub fn new(job: J, mut cache: Cache, model: Model, limits: Limits) -> Result<Self> {
         let (budget, mut notices) = (Budget::new(&model, &limits)?, Vec::new());
-        let Survey { queue, results, answered, .. } = loop {
+        let Survey { queue, results, answered, sameness } = loop {
             let survey = survey::survey(&job, &cache, &model)?;
-            let Some(text) = survey.canned else { break survey };
+            let Some(text) = survey.sameness.canned.clone() else { break survey };
             survey::set_aside(&job, &mut cache, &model, &text)?;
             notices.push(Notice::SameReplyInCache(text));
         };
@@ -134,9 +126,9 @@ impl<J: Job> Engine<J> {
             has_had_several_choices: false,
             recovered: 0,
             control: answered,
-            image_check: if model.check_images { ImageCheck::NotYet } else { ImageCheck::Over },
+            image_check: ImageCheck::new(&model),
             sample: Sample::default(),
-            sameness: Sameness::default(),
+            sameness,
             greed: Greed::default(),
             job,
             cache,

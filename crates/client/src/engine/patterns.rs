@@ -1,6 +1,7 @@
 //! Faults that no one reply shows, but many together do.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 
 use crate::{Error, Rejected, Reply};
 
@@ -32,33 +33,40 @@ impl Sample {
     }
 }
 
-/// The prompts that have had one text as their reply, with no other text between them.
+/// Whether nearly all of the latest prompts got one text.
 #[derive(Default)]
 pub struct Sameness {
-    text: String,
-    prompts: BTreeSet<usize>,
-    /// The text that made a run long enough.
+    latest: VecDeque<Answered>,
+    hasher: RandomState,
+    /// The text that they did get.
     pub canned: Option<String>,
 }
 
+struct Answered {
+    prompt: u32,
+    /// A hash of its replies' text, if they all have the same.
+    text: Option<u64>,
+}
+
 impl Sameness {
-    /// A model that gives half of all prompts its stock sentence does this once in four billion rows.
+    /// A model that gives a third of all prompts its stock sentence does this once in a billion rows.
     pub const PROMPTS: usize = 32;
+    pub const OF: usize = 40;
 
     /// Takes a prompt's new replies. Returns the text, the first time that enough prompts have had it.
-    pub fn add(&mut self, prompt: usize, replies: &[Reply]) -> Option<String> {
-        for reply in replies {
-            if reply.text != self.text {
-                self.text.clone_from(&reply.text);
-                self.prompts.clear();
-            }
-        }
-        if replies.is_empty() || replies.iter().any(|reply| reply.text != self.text) {
+    pub fn add(&mut self, prompt: u32, replies: &[Reply]) -> Option<String> {
+        let first = &replies.first()?.text;
+        if self.canned.is_some() || self.latest.iter().any(|answered| answered.prompt == prompt) {
             return None;
         }
-        self.prompts.insert(prompt);
-        let is_news = self.prompts.len() >= Self::PROMPTS && self.canned.is_none();
-        is_news.then(|| self.canned.insert(self.text.clone()).clone())
+        let text = replies.iter().all(|reply| reply.text == *first).then(|| self.hasher.hash_one(first));
+        if self.latest.len() == Self::OF {
+            self.latest.pop_front();
+        }
+        self.latest.push_back(Answered { prompt, text });
+        let alike = self.latest.iter().filter(|answered| text.is_some() && answered.text == text).count();
+        self.canned = (alike >= Self::PROMPTS).then(|| first.clone());
+        self.canned.clone()
     }
 }
 

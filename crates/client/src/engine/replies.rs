@@ -3,7 +3,7 @@
 use super::patterns::Sameness;
 use super::queue::SlotId;
 use super::results::Reviewed;
-use super::{Engine, ImageCheck, Known, Purpose, Sent, replies_by_row, survey};
+use super::{Engine, Known, Purpose, Sent, replies_by_row, survey};
 use crate::cache::SetAside;
 use crate::policy::{Phase, Route};
 use crate::wire::{Completion, Field, Shape};
@@ -11,8 +11,6 @@ use crate::{Error, Job, Notice, Reply, Result, RowError, Usage};
 
 /// A model that leaves this many packs in a row unanswered gets no more.
 const MOST_EMPTY_PACKS: u32 = 4;
-/// No chat template is this long, so a count that passes the text's by this much has an image in it.
-const SURELY_AN_IMAGE: f64 = 500.0;
 
 impl<J: Job> Engine<J> {
     pub(super) fn answered(
@@ -25,7 +23,7 @@ impl<J: Job> Engine<J> {
         self.learn_from_reply(sent, &completion);
         let mut by_row = replies_by_row(completion, usage, sent.shape.rows, sent.shape.cap, receipt);
         match &sent.purpose {
-            Purpose::ImageCheck => self.conclude_image_check(usage),
+            Purpose::ImageCheck(_) => self.conclude_image_check(usage),
             Purpose::Control(known) => {
                 let replies = self.screened(by_row.swap_remove(0), &sent.shape);
                 Ok(self.cache.add_replies(known.key, replies).map(drop)?)
@@ -40,9 +38,8 @@ impl<J: Job> Engine<J> {
                         self.halt(error);
                     }
                 }
-                if sent.shape.has_image && sent.route != Route::Batch && matches!(self.image_check, ImageCheck::NotYet)
-                {
-                    self.plan_image_check(slots[0], &sent.shape, usage);
+                if sent.shape.has_image && sent.route != Route::Batch {
+                    self.watch_image(slots[0], &sent.shape, usage);
                 }
                 Ok(())
             }
@@ -67,7 +64,7 @@ impl<J: Job> Engine<J> {
             Purpose::Control(_) => self.health.control_answered(&sent.shape),
             _ => self.health.answered(&sent.shape),
         }
-        if matches!(self.image_check, ImageCheck::Due { .. }) {
+        if self.image_check.suspect().is_some() {
             self.health.phase = Phase::ImageCheck;
         }
         self.wants_probe &= sent.route != Route::Probe;
@@ -115,13 +112,13 @@ impl<J: Job> Engine<J> {
         }
         // A text that the job rejects cannot reach the data, and the sample stops a run of those.
         let can_be_canned = self.job.replies_differ() && rejected.is_empty();
-        let canned = can_be_canned.then(|| self.sameness.add(slot, new)).flatten();
+        let canned = can_be_canned.then(|| self.sameness.add(self.queue.slots[slot].rows.start, new)).flatten();
         self.requeue(slot, &reviewed, shape);
         let sampled = if before == 0 { self.sample.add(new.len(), rejected) } else { Ok(()) };
         self.results.record(self.queue.rows_of(slot), reviewed);
         if let Some(text) = canned {
             self.set_aside_everywhere(&text)?;
-            return Err(Error::SameReply { text, prompts: Sameness::PROMPTS });
+            return Err(Error::SameReply { text, prompts: Sameness::PROMPTS, of: Sameness::OF });
         }
         sampled
     }
@@ -180,7 +177,7 @@ impl<J: Job> Engine<J> {
         Ok(())
     }
 
-    fn set_aside(&mut self, id: SlotId, why: SetAside, is_bad: impl Fn(&Reply) -> bool) -> Result<()> {
+    pub(super) fn set_aside(&mut self, id: SlotId, why: SetAside, is_bad: impl Fn(&Reply) -> bool) -> Result<()> {
         let key = self.queue.slots[id].key;
         let bad = self.cache.replies(&key)?.into_iter().filter(is_bad);
         let marked: Vec<_> = bad.map(|reply| Reply { set_aside: Some(why), ..reply }).collect();
@@ -196,35 +193,5 @@ impl<J: Job> Engine<J> {
         }
         self.results.record(self.queue.rows_of(id), reviewed);
         Ok(())
-    }
-
-    fn plan_image_check(&mut self, slot: SlotId, shape: &Shape, usage: Option<Usage>) {
-        self.image_check = ImageCheck::Over;
-        match usage.map(|usage| usage.prompt_tokens) {
-            None => self.tell(Notice::ImagesUnchecked),
-            Some(with_image) if with_image as f64 > shape.text_tokens() + SURELY_AN_IMAGE => {}
-            Some(with_image) => {
-                (self.image_check, self.health.phase) = (ImageCheck::Due { slot, with_image }, Phase::ImageCheck);
-            }
-        }
-    }
-
-    /// `usage` is that of the same text with a few more words, and no image.
-    pub(super) fn conclude_image_check(&mut self, usage: Option<Usage>) -> Result<()> {
-        self.health.phase = Phase::Running;
-        let ImageCheck::Due { slot, with_image } = std::mem::replace(&mut self.image_check, ImageCheck::Over) else {
-            return Ok(());
-        };
-        match usage.map(|usage| usage.prompt_tokens) {
-            Some(without) if without < with_image => Ok(()),
-            Some(without) if without > with_image => {
-                self.set_aside(slot, SetAside::ImageDropped, |_| true)?;
-                Err(Error::ImageDropped { with_image, without })
-            }
-            _ => {
-                self.tell(Notice::ImagesUnchecked);
-                Ok(())
-            }
-        }
     }
 }

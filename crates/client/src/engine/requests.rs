@@ -4,14 +4,11 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use super::queue::SlotId;
-use super::{Engine, ImageCheck, Purpose, Sent};
+use super::{Engine, Purpose, Sent, image_check};
 use crate::cache::{BatchLine, Wanted};
 use crate::policy::{Phase, Route};
 use crate::wire::{Order, Shape, pack};
 use crate::{Error, Job, Prompt, Result};
-
-/// Longer than any server's placeholder for an image that it drops, and shorter than any photo.
-const IMAGE_CHECK_PADDING: &str = "\nReply with one word only, and add nothing at all to it.";
 
 pub struct Request {
     pub sent: Sent,
@@ -38,7 +35,7 @@ impl<J: Job> Engine<J> {
     pub fn turn(&self, now: Instant, in_flight: usize) -> Turn {
         match self.health.paused_until {
             Some(until) if until > now => Turn::At(until),
-            _ if self.health.is_cautious() && in_flight > 0 => Turn::AfterReply,
+            _ if self.is_cautious() && in_flight > 0 => Turn::AfterReply,
             _ => Turn::Now,
         }
     }
@@ -46,6 +43,12 @@ impl<J: Job> Engine<J> {
     /// Whether nothing shows at present that a request would be answered.
     pub fn is_cautious(&self) -> bool {
         self.health.is_cautious() || self.adaptation.is_on_trial()
+    }
+
+    /// Also after a batch that was billed for nothing.
+    pub fn wants_trial_batch(&self) -> bool {
+        let evidence = &self.health.evidence;
+        self.is_cautious() || evidence.streak.tries.billed > 0 && !evidence.batch_has_replies
     }
 
     pub fn has_more_to_send(&self) -> bool {
@@ -59,11 +62,11 @@ impl<J: Job> Engine<J> {
 
     /// The request must go to [`Engine::launch`] or [`Engine::put_back`].
     pub fn next_request(&mut self, route: Route, now: Instant) -> Result<Option<Request>> {
-        let purpose = match (self.health.phase, self.control) {
+        let purpose = match (self.health.phase, self.control, self.image_check.suspect()) {
             // One control is enough for a wave. Online, it goes alone in any case.
-            (Phase::Control, _) if route == Route::Batch && self.counts.in_flight > 0 => return Ok(None),
-            (Phase::Control, Some(known)) => Purpose::Control(known),
-            (Phase::ImageCheck, _) => Purpose::ImageCheck,
+            (Phase::Control, ..) if route == Route::Batch && self.counts.in_flight > 0 => return Ok(None),
+            (Phase::Control, Some(known), _) => Purpose::Control(known),
+            (Phase::ImageCheck, _, Some(slot)) => Purpose::ImageCheck(slot),
             _ => match self.queue.take(self.pack, now) {
                 slots if slots.is_empty() => return Ok(None),
                 slots => Purpose::Rows(slots),
@@ -127,7 +130,7 @@ impl<J: Job> Engine<J> {
         match &sent.purpose {
             Purpose::Rows(slots) => slots.iter().map(of_slot).collect(),
             Purpose::Control(known) => vec![Wanted { key: known.key, replies: 0 }],
-            Purpose::ImageCheck => Vec::new(),
+            Purpose::ImageCheck(_) => Vec::new(),
         }
     }
 
@@ -155,18 +158,17 @@ impl<J: Job> Engine<J> {
 
     pub(super) fn draft(&self, purpose: &Purpose) -> Result<Draft> {
         let single = |prompt, replies| Draft { prompt, rows: 1, replies, replies_held: 0 };
-        match (purpose, &self.image_check) {
-            (Purpose::Rows(slots), _) => self.draft_rows(slots),
-            (Purpose::Control(known), _) => {
+        match purpose {
+            Purpose::Rows(slots) => self.draft_rows(slots),
+            Purpose::Control(known) => {
                 // It must be like the requests that fail.
                 let replies = self.queue.slots.iter().map(|slot| slot.missing).max().unwrap_or(1);
                 Ok(single(self.prompt(known.row)?, replies.max(1)))
             }
-            (Purpose::ImageCheck, &ImageCheck::Due { slot, .. }) => {
+            &Purpose::ImageCheck(slot) => {
                 let Prompt { prefix, text, .. } = self.prompt(self.queue.row(slot))?;
-                Ok(single(Prompt::new(&prefix, text + IMAGE_CHECK_PADDING), 1))
+                Ok(single(Prompt::new(&prefix, text + image_check::PADDING), 1))
             }
-            (Purpose::ImageCheck, _) => unreachable!("the phase of an image check lasts only while one is due"),
         }
     }
 

@@ -22,8 +22,8 @@ pub struct Survey<T> {
     pub results: Results<T>,
     /// A row that the cache satisfies.
     pub answered: Option<Known>,
-    /// A text that many prompts in a row have as their only reply, as an imported batch or an interrupted run may leave.
-    pub canned: Option<String>,
+    /// An imported batch or an interrupted run may have left one text for all.
+    pub sameness: Sameness,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +54,7 @@ pub fn survey<J: Job>(job: &J, cache: &Cache, model: &Model) -> Result<Survey<J:
         for (slot, reviewed) in chunk.into_iter().zip(reviews) {
             let (reviewed, rows) = (reviewed?, rows_of(&slot));
             if job.replies_differ() && reviewed.rejections().is_empty() {
-                sameness.add(slot.rows.start as usize, &reviewed.replies);
+                sameness.add(slot.rows.start, &reviewed.replies);
             }
             match reviewed.missing() {
                 0 if reviewed.held > 0 => answered = Some(Known { row: rows[0] as usize, key: slot.key }),
@@ -68,7 +68,7 @@ pub fn survey<J: Job>(job: &J, cache: &Cache, model: &Model) -> Result<Survey<J:
         }
     }
     lacking.shrink_to_fit();
-    Ok(Survey { queue: Queue::new(lacking, rows), results, answered, canned: sameness.canned })
+    Ok(Survey { queue: Queue::new(lacking, rows), results, answered, sameness })
 }
 
 /// Sets aside each reply to one of the job's prompts that has this text.

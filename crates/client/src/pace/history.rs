@@ -34,6 +34,9 @@ pub struct History {
 pub struct Run {
     pub length: usize,
     pub lasted: Duration,
+    /// Of its latest request.
+    position: usize,
+    end: Instant,
     /// For a long run: how long after this request to try the next.
     pub pause: Option<Duration>,
     /// Requests accepted since the run before, if there was one.
@@ -74,6 +77,8 @@ impl History {
         Some(Run {
             length,
             lasted: end - began,
+            position: last,
+            end,
             pause,
             gap: self.entries.range(..first).rev().position(|entry| entry.is_refused),
             measured: self.measure(first, end),
@@ -89,7 +94,7 @@ impl History {
             (requests, tokens) = (requests + 1, tokens + entry.tokens);
             let refused_before = match index {
                 // A run that outlasts all that came before it shows a window that began before the session did.
-                0 if measured.is_none() && end - began > began - entry.at => LONG_RUN,
+                0 if end - began > began - entry.at => LONG_RUN,
                 _ => self.entries.range(..index).rev().take(LONG_RUN).take_while(|entry| entry.is_refused).count(),
             };
             if refused_before == 0 {
@@ -109,6 +114,12 @@ impl History {
             }
         }
         measured
+    }
+
+    /// Tokens a second that were accepted in this long before the run's end.
+    pub fn rate_up_to(&self, run: &Run, span: Duration) -> f64 {
+        let within = self.entries.range(..=run.position).rev().take_while(|entry| run.end - entry.at < span);
+        within.filter(|entry| !entry.is_refused).map(|entry| entry.tokens).sum::<f64>() / span.as_secs_f64()
     }
 
     /// The tokens accepted in the last second, or in the last few requests. It includes the server's burst.

@@ -10,6 +10,7 @@ use super::{Gate, Ticket};
 /// Runs with fewer accepted requests than this between them mean that the rate is still too high.
 const DENSE: usize = 20;
 const LEAST_CUT: f64 = 0.02;
+const SHORTEST_WINDOW: Duration = Duration::from_secs(1);
 const LONGEST_WINDOW: Duration = Duration::from_secs(60);
 
 /// The rate that was last set.
@@ -21,8 +22,6 @@ struct Cut {
     from: u64,
     /// The share that the next cut may take, if the refusals go on.
     depth: f64,
-    /// The rate when the latest run began.
-    before: f64,
     is_guess: bool,
 }
 
@@ -56,7 +55,7 @@ impl Learned {
     fn creep(&mut self, tokens: f64) {
         let Some(cut) = self.cut else { return };
         let sent = (self.history.issued - cut.from) as f64;
-        let in_a_window = cut.rate / tokens * self.window_seconds();
+        let in_a_window = cut.rate / tokens * self.window.max(SHORTEST_WINDOW).as_secs_f64();
         let growth = if cut.is_guess {
             1.0 + (sent / in_a_window.max(10.0)).powi(2) / 10.0
         } else {
@@ -114,19 +113,19 @@ impl Learned {
             None if is_too_fast => history.recent_rate(now).max(ticket.tokens),
             None => return,
         };
-        self.set(Cut { rate, from: history.issued, depth: LEAST_CUT, before: rate, is_guess: ticket.pace.is_none() });
+        self.set(Cut { rate, from: history.issued, depth: LEAST_CUT, is_guess: ticket.pace.is_none() });
     }
 
-    /// The time lost in a run is in the measurement. But so is any time for which the rate was too low, so no more is
-    /// cut than twice the run's share of a window.
+    /// The time lost in a run is in the measurement. But so is any time for which the rate was too low, so the rate is
+    /// not cut below what the latest window gave.
     fn cut_for_a_run(&mut self, last: Cut, run: &Run) {
         let Some(measured) = run.measured.filter(|measured| measured.is_sure) else { return };
-        let floor = last.before * (1.0 - 2.0 * run.lasted.as_secs_f64() / self.window_seconds());
-        let rate = (measured.rate / (1.0 - self.noise.share())).max(floor);
+        let window = self.window.mul_f64(1.25).clamp(SHORTEST_WINDOW, LONGEST_WINDOW);
+        let rate = measured.rate.max(self.history.rate_up_to(run, window)) / (1.0 - self.noise.share());
         if rate < last.rate {
             // Where the run ends is known only to within the pause.
             let is_guess = !measured.has_enough || run.pause.is_some_and(|pause| pause * 8 > measured.span);
-            self.set(Cut { rate, from: self.history.issued, depth: LEAST_CUT, is_guess, ..last });
+            self.set(Cut { rate, from: self.history.issued, depth: LEAST_CUT, is_guess });
         }
     }
 
@@ -142,14 +141,10 @@ impl Learned {
         let floor = run.measured.map_or(0.0, |measured| measured.rate / (1.0 - self.noise.share()));
         let rate = (before * (1.0 - depth)).max(floor).min(before * (1.0 - LEAST_CUT));
         let is_guess = last.is_guess && !run.measured.is_some_and(|measured| measured.has_enough);
-        self.set(Cut { rate, from: self.history.issued, depth: (depth * 2.0).min(0.5), before, is_guess });
+        self.set(Cut { rate, from: self.history.issued, depth: (depth * 2.0).min(0.5), is_guess });
         if self.noise.is_shown_by(rate, &self.history, ticket.sent_at) {
             self.forget();
         }
-    }
-
-    fn window_seconds(&self) -> f64 {
-        self.window.as_secs_f64().max(1.0)
     }
 
     fn set(&mut self, cut: Cut) {

@@ -266,3 +266,9 @@ fn saturates_a_queueing_server_without_piling_up() {
         );
     }
 }
+
+#[test]
+fn refusals_may_be_as_slow_as_replies() {
+    let server = Server { rate: |_| 20.0, round_trip: 0.5, ..PLAIN };
+    expect(0.95, 0.03, &[(server, 60.0), (Server { limiter: Limiter::Fixed(1.0), ..server }, 60.0)]);
+}

@@ -107,7 +107,7 @@ impl Evidence {
     }
 }
 
-/// How often reasoning has used up the token cap, since anything was last done about it.
+/// How often the token cap has been used up of late, and since anything was last done about it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overruns {
     pub count: u64,

@@ -100,9 +100,14 @@ impl Case<'_> {
             Trouble::TooLarge if is_starting && shape.choices > 1 => Some(Change::Drop(Field::Choices)),
             _ if are_incurable => None,
             // A rare overrun is cheaper to ask again than to make room for.
-            Trouble::Thinking if replies == 0 || count >= 2 && count * 10 >= replies => Some(self.against_thinking()),
-            Trouble::CutOff if is_starting && self.streak().tries.billed >= 2 => {
-                (self.policy.on_cut_off == OnCutOff::SuspectReasoning).then(|| self.against_thinking())
+            Trouble::Thinking if replies == 0 || count >= 1 && (count + 1) * 10 >= replies => {
+                Some(self.against_thinking())
+            }
+            // With no sign of reasoning it takes more to suspect it.
+            Trouble::CutOff if self.policy.on_cut_off == OnCutOff::SuspectReasoning => {
+                let in_a_row = if self.is_beside_good_lines() { 0 } else { self.streak().tries.billed };
+                let is_common = in_a_row >= if is_starting { 2 } else { 5 } || count >= 8 && count * 4 >= replies;
+                is_common.then(|| self.against_thinking())
             }
             _ => None,
         }
@@ -233,7 +238,12 @@ impl Case<'_> {
             Trouble::TooLarge => Stop::TooLarge,
             Trouble::CutOff | Trouble::Thinking => Stop::CutOff,
             Trouble::Unusable => Stop::Unusable,
-            _ => Stop::Down,
+            Trouble::TimedOut => Stop::TimedOut,
+            // A wrong URL or model that was taken for a restart.
+            _ => match Trouble::of(self.failure, self.attempt.prompt) {
+                Trouble::Fatal(stop) => stop,
+                _ => Stop::Down,
+            },
         }
     }
 

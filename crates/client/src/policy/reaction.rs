@@ -67,7 +67,7 @@ pub enum Stop {
     #[error("the server now refuses every request, so the account is the likely cause")]
     Account,
     /// The server has refused every request of this session.
-    #[error("the server refuses every request, so the settings are the likely cause")]
+    #[error("the server refuses every request, so the settings or the account are the likely cause")]
     Settings,
     /// No connection was ever made.
     #[error("cannot reach the server")]
@@ -75,6 +75,9 @@ pub enum Stop {
     /// It failed for longer than [`Limits::patience`](crate::Limits::patience).
     #[error("the server has not answered for too long")]
     Down,
+    /// Every request takes longer than [`Limits::timeout`](crate::Limits::timeout).
+    #[error("every request times out")]
+    TimedOut,
     /// Every request is too large for the model or the account.
     #[error("every request is too large")]
     TooLarge,

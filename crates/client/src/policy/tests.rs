@@ -235,6 +235,9 @@ fn reasoning_that_uses_up_the_cap() {
         (cut_off(), first().after(2, Trouble::CutOff), Adapt(Change::Thinking(off))),
         (cut_off(), When { on_cut_off: OnCutOff::AskAgain, ..first().after(2, Trouble::CutOff) }, RETRY_ROW),
         (cut_off(), running().after(2, Trouble::CutOff), RETRY_ROW),
+        (cut_off(), running().after(5, Trouble::CutOff), Adapt(Change::Thinking(off))),
+        (cut_off(), common, RETRY_ROW),
+        (cut_off(), common.with(|attempt| attempt.evidence.overruns.replies = 100), Adapt(Change::Thinking(off))),
     ]);
 }
 
@@ -299,6 +302,8 @@ fn every_rows_fault() {
         (down(), failing.lasting(60), pause(4.0)),
         (down(), failing.lasting(120), CONTROL),
         (down(), control.lasting(120), stop(Stop::Down)),
+        (coded(404, "model_not_found"), control.lasting(120), stop(Stop::BadModel)),
+        (Failure::TimedOut(Duration::ZERO), control.lasting(120), stop(Stop::TimedOut)),
         (unreachable(), running(), pause(0.2)),
         (said(503, "Loading model"), first().lasting(60), pause(4.0)),
         (unreachable(), failing.lasting(120), stop(Stop::Down)),
@@ -317,7 +322,7 @@ fn batches() {
         (coded(429, "slow_down"), probe, pause(0.2)),
         (coded(429, "slow_down"), probe.after(2, Trouble::Throttled), Adapt(SkipProbe)),
         (coded(400, "content_filter"), beside_good_lines.after(50, Trouble::Filtered), Skip),
-        (flawed(Flaw::CutOff), line.after(9, Trouble::CutOff), CONTROL),
+        (flawed(Flaw::NoText), line.after(9, Trouble::Unusable), CONTROL),
         (Failure::NotRun, line.after(50, Trouble::Broken).lasting(9999), RETRY_ROW),
         (raw(500, ""), call, pause(0.2)),
         (raw(500, ""), call.lasting(120), stop(Stop::Down)),

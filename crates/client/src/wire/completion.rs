@@ -132,6 +132,7 @@ impl RawUsage {
             cached_tokens: details.map_or(0, |details| count(&details.cached_tokens)),
             cache_write_tokens: details.map_or(0, |details| count(&details.cache_write_tokens)),
             completion_tokens: count(&self.completion_tokens) + self.only_in_total(),
+            hidden_reasoning_tokens: self.only_in_total(),
         };
         (usage.prompt_tokens > 0).then_some(usage)
     }

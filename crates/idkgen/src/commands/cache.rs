@@ -84,7 +84,11 @@ fn merge(sources: &[PathBuf], folder: &Path) -> Result<Done> {
         count += target.merge(&mut archive)?;
         done = with_damage(done, source, &archive);
     }
-    let added = added(count, folder);
+    let (mut added, open) = (added(count, folder), target.count_open_batches()?);
+    added.summary["open_batches"] = open.into();
+    if open > 0 {
+        added.text += &format!(" It waits for {open} open batches; collect them with this cache, and with no other.");
+    }
     Ok(Done { summary: summary::merge(done.summary, added.summary), text: added.text, ..done })
 }
 

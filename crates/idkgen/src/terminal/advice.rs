@@ -115,9 +115,10 @@ fn for_stop(reason: Stop, failure: &Failure) -> Option<String> {
         Stop::NoCredit => "Add credit, or raise the cap at the provider.",
         Stop::DailyCap => return Some(until_reset(failure.reply().and_then(|reply| reply.wait))),
         Stop::Throttled | Stop::Account => "Check the account's limits and credit.",
-        Stop::Settings => "Check --model, --max-tokens and [body] in the config.",
+        Stop::Settings => "Check --model, --max-tokens, [body] in the config, and the account.",
         Stop::NeverReached => "Start the server, or check --base-url.",
         Stop::Down => "Run the same command again when it is back, or raise `patience` under [limits] in the config.",
+        Stop::TimedOut => "Raise --timeout, or check the server.",
         Stop::TooLarge => "Lower --max-tokens or --pack, or give the server a longer context.",
         Stop::Filtered => "Check the prompts, and the provider's filter settings.",
         Stop::CutOff => {

@@ -93,10 +93,14 @@ impl<J: Job> Batches<'_, J> {
         self.api.delete_upload(record).await;
         self.engine.cache.save_batch(&record.as_closed())?;
         self.open.retain(|own| own.file_name != record.file_name);
+        self.recall_lines(record);
+        Ok(())
+    }
+
+    pub(super) fn recall_lines(&mut self, record: &BatchRecord) {
         for sent in self.take_lines(record) {
             self.engine.recall(sent);
         }
-        Ok(())
     }
 
     fn take_lines(&mut self, record: &BatchRecord) -> Vec<Sent> {

@@ -34,7 +34,7 @@ impl<J: Job> Batches<'_, J> {
     }
 
     fn may_submit(&self) -> bool {
-        let awaits_trial = self.engine.is_cautious() && !self.out.is_empty();
+        let awaits_trial = self.engine.wants_trial_batch() && !self.out.is_empty();
         let awaits_room = self.waves.awaits_own_batch && !self.open.is_empty();
         self.engine.stop.is_none() && !awaits_trial && !awaits_room
     }
@@ -44,7 +44,7 @@ impl<J: Job> Batches<'_, J> {
         let file_name = format!("idkgen-{:016x}.jsonl", fastrand::u64(..));
         let mut record = BatchRecord { file_name, origin: self.api.origin(), ..BatchRecord::default() };
         let (queued, mut content) = (self.queued_tokens(), Vec::new());
-        let most_lines = if self.engine.is_cautious() { TRIAL_LINES } else { MAX_LINES };
+        let most_lines = if self.engine.wants_trial_batch() { TRIAL_LINES } else { MAX_LINES };
         while record.custom_ids.len() < most_lines {
             let Some(mut request) = self.engine.next_request(Route::Batch, Instant::now() + PAST_EVERY_BACKOFF)? else {
                 break;
@@ -55,14 +55,21 @@ impl<J: Job> Batches<'_, J> {
             let is_alone = self.open.is_empty() && content.is_empty();
             let has_room = content.len() + bytes.len() <= MAX_BYTES
                 && self.waves.limit.is_none_or(|most| queued + record.prompt_tokens + tokens <= most);
-            let affordable = self.engine.check_budget(&request.sent);
-            if affordable.is_err() || !has_room && !is_alone {
+            if !has_room && !is_alone {
                 self.engine.put_back(request.sent);
+                break;
+            }
+            if let Err(error) = self.engine.check_budget(&request.sent) {
+                self.engine.put_back(request.sent);
+                if self.waves.is_worth_a_day(record.custom_ids.len()) {
+                    break;
+                }
+                self.recall_lines(&record);
                 // What is out may cost less than was set aside for it.
-                if let (Err(error), true) = (affordable, is_alone) {
+                if self.open.is_empty() {
                     self.engine.halt(error);
                 }
-                break;
+                return Ok(None);
             }
             content.extend(bytes);
             record.prompt_tokens += tokens;

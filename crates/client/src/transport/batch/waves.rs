@@ -10,16 +10,24 @@ pub struct Waves {
     pub refusals: u8,
     /// The queue was full while a batch of ours was in it, so the next try waits until one ends.
     pub awaits_own_batch: bool,
+    /// The lines of the largest wave that the budget cut short.
+    largest_affordable: usize,
 }
 
 impl Waves {
     pub fn new(limit: Option<u64>) -> Self {
-        Self { limit, is_guess: false, refusals: 0, awaits_own_batch: false }
+        Self { limit, is_guess: false, refusals: 0, awaits_own_batch: false, largest_affordable: 0 }
     }
 
     /// The least time before the next try. It grows only once smaller waves have not helped.
     pub fn wait(&self) -> Duration {
         Duration::from_millis(250) * 2u32.pow(self.refusals.saturating_sub(4).into())
+    }
+
+    /// Each wave that the budget cuts short leaves a little for the next, and each may take a day.
+    pub fn is_worth_a_day(&mut self, affordable_lines: usize) -> bool {
+        self.largest_affordable = self.largest_affordable.max(affordable_lines);
+        affordable_lines > 0 && affordable_lines * 4 >= self.largest_affordable
     }
 
     pub fn ran(&mut self) {
