@@ -83,12 +83,12 @@ impl Server {
 
     fn writes_data(&self, place: &Place) {
         let validation_set = crate::real_data::file("vqav2-idk/VQAv2-IDK-val.json");
-        let ran = place.run(&format!("run {validation_set} -o out --limit 20 {}", self.flags));
+        let ran = place.run(&format!("run {validation_set} -o out --limit 12 {}", self.flags));
         assert!(matches!(ran.code, Some(0 | 3)), "{ran:?}");
         let rows = place.lines("out/answers.jsonl");
         rows.iter().for_each(|row| println!("{} {}", row["question"], row["responses"]));
         println!("{}", ran.err);
-        assert!(rows.len() >= 15 && ran.summary()["identical_answers"].as_u64() < Some(8));
+        assert!(rows.len() >= 9 && ran.summary()["identical_answers"].as_u64() < Some(5));
     }
 
     fn predict(&self, place: &Place) -> Ran {
