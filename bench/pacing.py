@@ -28,7 +28,9 @@ class Case:
 
 
 def attempt(bench: Bench, case: Case, stop: threading.Event) -> tuple[Usage, list[Request]]:
-    settings = {case.unit: case.rate, "headers": case.headers, **LATENCY} | ({"window": case.window} if case.window else {})
+    settings = {case.unit: case.rate, "headers": case.headers, **LATENCY} | (
+        {"window": case.window} if case.window else {}
+    )
     with bench.folder() as folder, simulate(bench.simulator, **settings) as sim:
         command = bench.idkgen("run", case.questions, "-o", "out", "--pack", case.pack, *sim.flags())
         return measure(command, folder, limit=900, kill_when=stop.is_set), sim.log()
@@ -75,7 +77,9 @@ def quotas(bench: Bench, units: list[str]) -> None:
 
 def windows(bench: Bench) -> None:
     plans = [(1, 1_200, 10)] if bench.quick else WINDOWS
-    cases = [Case("rpm", rpm, False, bench.inputs.questions(rpm * span // 60), window=size) for size, rpm, span in plans]
+    cases = [
+        Case("rpm", rpm, False, bench.inputs.questions(rpm * span // 60), window=size) for size, rpm, span in plans
+    ]
     progress(f"{len(cases)} fixed windows at once, up to {plans[-1][2]} s")
     rows = []
     for (size, rpm, _), (usage, log) in zip(plans, together(bench, cases), strict=True):

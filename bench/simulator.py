@@ -35,7 +35,9 @@ class Simulator:
         return int(self._get("count"))
 
     def log(self) -> list[Request]:
-        return [Request(r["at"], r["status"] == 429, r["paid"], r["tokens"], r["key"], r["usd"]) for r in self._get("log")]
+        return [
+            Request(r["at"], r["status"] == 429, r["paid"], r["tokens"], r["key"], r["usd"]) for r in self._get("log")
+        ]
 
     def _get(self, path: str) -> Any:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
