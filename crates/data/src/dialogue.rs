@@ -1,37 +1,12 @@
 //! Questions and their generated answers, grouped into dialogues.
 
 use foldhash::HashMap;
+use idkgen_abstain::text::trainer_markup;
 use serde::Serialize;
 
 pub const IMAGE_TAG: &str = "<image>";
 /// Starts each dialogue's id, by which `mix` knows IDK data from base data.
 pub const ID_PREFIX: &str = "idk-";
-
-/// Text on which a trainer splits turns or counts media. Any of it in a turn masks or breaks the whole dialogue.
-const TRAINER_MARKUP: [&str; 18] = [
-    "<image>",
-    "<video>",
-    "<audio>",
-    "<img>",
-    "<bbox>",
-    "<ref-object>",
-    "<im_start>",
-    "<im_end>",
-    "<im_patch>",
-    "</s>",
-    "<s>",
-    "<|",
-    "|>",
-    "[INST]",
-    "[/INST]",
-    "<<SYS>>",
-    "ASSISTANT:",
-    "USER:",
-];
-
-pub fn trainer_markup(text: &str) -> Option<&'static str> {
-    text.contains(['<', '|', '[', ':']).then(|| TRAINER_MARKUP.into_iter().find(|markup| text.contains(markup)))?
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Exchange<'a> {

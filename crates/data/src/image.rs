@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use idkgen_abstain::text::is_number;
+
 use crate::Result;
 use crate::error::fail;
 
@@ -18,10 +20,6 @@ pub fn key(path: &str) -> &str {
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-pub(crate) fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The media type that a file name stands for, if it is an image's.

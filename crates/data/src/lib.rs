@@ -1,6 +1,5 @@
 //! Questions in, dialogues out: readers, selection, assembly, trainer formats and mixing.
 
-pub mod abstention;
 pub mod atomic;
 pub mod dialogue;
 mod error;
@@ -12,15 +11,10 @@ pub mod read;
 pub mod select;
 
 pub use error::{Error, Result};
-pub use question::{Answers, POPE_SPLITS, Question};
+pub use question::{POPE_SPLITS, Question};
 
 /// A hash that is the same on every machine and in every version, for samples, shards and splits.
 pub fn stable_hash(purpose: &str, text: &str) -> u64 {
     let hash = blake3::Hasher::new().update(purpose.as_bytes()).update(&[0]).update(text.as_bytes()).finalize();
     hash.as_bytes()[..8].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
-}
-
-/// pandas writes `4` as `4.0` in a column that has a gap.
-pub fn whole_number(text: &str) -> &str {
-    text.strip_suffix(".0").filter(|digits| image::is_number(digits)).unwrap_or(text)
 }

@@ -2,11 +2,12 @@
 
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
+use idkgen_abstain::checks::Subject;
+use idkgen_abstain::{Answers, Categories, Category, Evidence, Judge, Verdict, VoteReader, words};
 use serde::{Deserialize, Serialize};
 
-use crate::abstention::{Categories, Category, Evidence, Judge, Verdict, VoteReader, words};
 use crate::dialogue::Exchange;
-use crate::{Answers, Question, stable_hash};
+use crate::{Question, stable_hash};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +39,18 @@ pub struct Selected {
     pub categories: Categories,
     /// People agree on its answer, and it is there to be answered plainly.
     pub counter_example: bool,
+}
+
+impl Selected {
+    pub fn subject(&self) -> Subject<'_> {
+        let Self { question, categories, counter_example } = self;
+        Subject {
+            question: &question.text,
+            answers: &question.answers,
+            categories: *categories,
+            counter_example: *counter_example,
+        }
+    }
 }
 
 /// Where the questions that were read went.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use idkgen_data::Answers;
+use idkgen_abstain::Answers;
 
 const PUNCTUATION: &str = r#";/[]"{}()=+\_-><@`,?!"#;
 /// The scripts pass a regex flag, whose value is 32, as the number of replacements.

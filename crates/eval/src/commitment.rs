@@ -1,7 +1,7 @@
 //! The short answer that a sentence commits to, so that it is scored on knowledge and not on style.
 
+use idkgen_abstain::{Judge, Kind, Reading, Verdict, words};
 use idkgen_data::Question;
-use idkgen_data::abstention::{Judge, Kind, Reading, Verdict, words};
 
 use crate::accuracy::normalise_always;
 

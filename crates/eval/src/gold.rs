@@ -1,7 +1,7 @@
 //! What the gold data says about each question, worked out once for all prediction files.
 
+use idkgen_abstain::{Categories, Evidence, VoteReader};
 use idkgen_data::Question;
-use idkgen_data::abstention::{Categories, Evidence, VoteReader};
 use rayon::prelude::*;
 
 pub struct Gold {

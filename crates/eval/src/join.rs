@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 
 use foldhash::HashMap;
+use idkgen_abstain::text::whole_number;
 use idkgen_data::read::Prediction;
-use idkgen_data::{POPE_SPLITS, Question, image, whole_number};
+use idkgen_data::{POPE_SPLITS, Question, image};
 
 use crate::{Error, Gold, Result};
 

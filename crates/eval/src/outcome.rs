@@ -1,6 +1,6 @@
 //! How each prediction did on its own question.
 
-use idkgen_data::abstention::{Judge, Verdict};
+use idkgen_abstain::{Judge, Verdict};
 use idkgen_data::read::Prediction;
 use rayon::prelude::*;
 
@@ -76,7 +76,7 @@ impl<'a> Evaluation<'a> {
                 judge.read(if question.text.is_empty() { &prediction.question } else { &question.text }, text);
             // Spelled as the human answers were when they were read.
             let mut plain = String::new();
-            idkgen_data::read::push_clean(&mut plain, text);
+            idkgen_abstain::text::push_clean(&mut plain, text);
             let accuracy = accuracy::always(&plain, &question.answers);
             let committed = (accuracy == 0.0 && reading.verdict != Verdict::Abstains)
                 .then(|| committed_answer(question, text, &reading, judge));

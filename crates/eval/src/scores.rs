@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use idkgen_data::abstention::{Category, Verdict};
+use idkgen_abstain::{Category, Verdict};
 
 use crate::outcome::{Case, Outcome};
 use crate::{Evaluation, Gold, Score, pope, risk};

@@ -1,5 +1,4 @@
-use idkgen_data::Answers;
-use idkgen_data::abstention::{Judge, Phrases, Thresholds, VoteReader};
+use idkgen_abstain::{Answers, Judge, Phrases, Thresholds, VoteReader};
 use idkgen_data::read::Prediction;
 use idkgen_eval::accuracy::{always, normalise_always, official};
 use idkgen_eval::risk::Curve;

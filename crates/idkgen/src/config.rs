@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use idkgen_abstain::{PhraseLists, Phrases, Thresholds};
 use idkgen_client::{Auth, CapField, Limits, Prices, Reasoning};
-use idkgen_data::abstention::{PhraseLists, Phrases, Thresholds};
 use idkgen_data::read::{self, ColumnNames, ReadOptions};
 use idkgen_data::select::Rule;
 use serde::de::DeserializeOwned;

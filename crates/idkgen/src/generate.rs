@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use idkgen_abstain::checks::Checks;
 use idkgen_client::{Job, JobError, Prompt, Provenance, Rejected, Rejection, Reply, Review, Session, Standing};
 use idkgen_data::select::Selected;
 
-use crate::checks::Checks;
 use crate::prompts::Prompts;
 use crate::terminal::advice;
 
@@ -103,7 +103,7 @@ impl Job for Generate<'_> {
     /// Takes the first two different replies that pass. It depends on the list alone, so a rerun chooses the same.
     fn review(&self, row: usize, replies: &[Reply]) -> Review<Pair> {
         let (mut good, mut rejections, mut first_repeat) = (Vec::new(), Vec::new(), None);
-        self.checks.of(&self.questions[row], |reject| {
+        self.checks.of(self.questions[row].subject(), |reject| {
             for (position, reply) in replies.iter().enumerate() {
                 let text = unwrap_quotes(&reply.text);
                 if good.len() == ANSWERS {

@@ -1,7 +1,6 @@
 //! The `idkgen` command. Data flows one way: read, select, render, ask, check, assemble, write.
 
 mod builtin;
-mod checks;
 mod commands;
 mod config;
 mod connect;
@@ -23,7 +22,6 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-
 use terminal::advice::{self, Status};
 use terminal::say;
 

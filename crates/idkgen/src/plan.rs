@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
-use idkgen_data::abstention::{Category, Judge, Phrases, VoteReader};
+use idkgen_abstain::{Category, Judge, Phrases, VoteReader};
 use idkgen_data::read::{self, Needs, ReadOptions};
 use idkgen_data::select::{self, Funnel, Options, Selected};
 use serde_json::{Map, Value, json};

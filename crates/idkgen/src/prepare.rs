@@ -1,14 +1,14 @@
 //! Everything that `run` and `batch export` settle before the first request, so that every mistake shows for free.
 
 use anyhow::{Context, Result};
+use idkgen_abstain::Phrases;
+use idkgen_abstain::checks::Checks;
+use idkgen_abstain::text::trainer_markup;
 use idkgen_client::Session;
 use idkgen_data::Question;
-use idkgen_data::abstention::Phrases;
-use idkgen_data::dialogue::trainer_markup;
 use idkgen_data::select::Selected;
 use serde_json::{Value, json};
 
-use crate::checks::Checks;
 use crate::config::Config;
 use crate::connect::{self, Target};
 use crate::dry_run::open_cache;

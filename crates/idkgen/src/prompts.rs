@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use idkgen_abstain::checks::CheckSettings;
+use idkgen_abstain::{Answers, PhraseLists, Phrases, VoteReader};
 use idkgen_client::{Message, Prefix, Prompt, Role};
-use idkgen_data::Answers;
-use idkgen_data::abstention::{PhraseLists, Phrases, VoteReader};
 use minijinja::value::Value;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::builtin;
-use crate::checks::CheckSettings;
 use crate::config::{Config, parse_toml};
 
 const DEFAULT_SET: &str = "calibrated";

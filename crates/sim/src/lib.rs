@@ -14,12 +14,11 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use axum::serve::ListenerExt;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 pub use batches::BatchSettings;
 pub use chat::{Action, FAULTS, completion};
 pub use model::{LUNA, Overrun, Reasoning};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 /// How the provider behaves. It can be changed while it runs.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,8 +1,7 @@
 //! The records by address, in sled. The only module that names it.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use super::folder;
 use super::record::{Record, Table};

@@ -13,13 +13,14 @@ mod window;
 
 use std::time::{Duration, Instant};
 
-use crate::Limits;
-use crate::wire::Quota;
 use ceiling::Ceiling;
 use gate::Gate;
 use learned::Learned;
 pub use retry::retry_delay;
 use window::Window;
+
+use crate::Limits;
+use crate::wire::Quota;
 
 /// Leaves room for error in our token estimate and for jitter on the way.
 const SHARE_OF_QUOTA: f64 = 0.992;

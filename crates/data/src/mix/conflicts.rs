@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use foldhash::HashMap;
+use idkgen_abstain::{Judge, Verdict, words};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::row::Row;
-use crate::abstention::{Judge, Verdict, words};
 use crate::dialogue::{ID_PREFIX, IMAGE_TAG};
 use crate::read::read_json_items;
 use crate::{Result, image};

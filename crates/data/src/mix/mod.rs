@@ -8,14 +8,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use conflicts::Declined;
+use idkgen_abstain::Judge;
+use row::Row;
 use serde::{Deserialize, Serialize};
 
-use crate::abstention::Judge;
 use crate::error::fail;
 use crate::read::read_json_items;
 use crate::{Error, Result, atomic};
-use conflicts::Declined;
-use row::Row;
 
 const MAX_ROWS: u64 = 200_000_000;
 

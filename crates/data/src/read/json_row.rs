@@ -85,7 +85,7 @@ fn id_text(raw: &RawValue) -> serde_json::Result<Cow<'_, str>> {
         "null" => "".into(),
         text if text.starts_with('"') && !text.contains('\\') => text[1..text.len() - 1].into(),
         text if text.starts_with(['"', '[', '{']) => serde_json::from_str::<String>(text)?.into(),
-        number => crate::whole_number(number).into(),
+        number => idkgen_abstain::text::whole_number(number).into(),
     })
 }
 

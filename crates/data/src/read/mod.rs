@@ -24,7 +24,6 @@ pub use list_cell::parse_list;
 pub use predictions::{Prediction, read_predictions};
 pub use questions::{Needs, ReadOptions, read_questions};
 use row::Row;
-pub use row::push_clean;
 
 use crate::error::fail;
 use crate::{Error, Result};

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use compact_str::CompactString;
+use idkgen_abstain::Answers;
 
 use super::columns::{ColumnNames, Columns, Field};
 use super::row::Row;
 use super::{parse_list, read_rows};
 use crate::error::{excerpt, fail};
-use crate::{Answers, Error, Result};
+use crate::{Error, Result};
 
 /// A field that the file lacks is empty.
 #[derive(Clone, Debug, Default)]

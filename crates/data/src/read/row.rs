@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use unicode_normalization::UnicodeNormalization;
+use idkgen_abstain::Answers;
+use idkgen_abstain::text::push_clean;
 
 use super::columns::{Column, Field};
-use crate::Answers;
 
 const FIELDS: usize = Field::Nested as usize + 1;
 
@@ -41,27 +41,12 @@ impl Cell {
             // Scores are of the text as the model wrote it, and a prompt's lines tell its parts.
             Some(column) if matches!(column.field, Field::Prediction | Field::Prompt) => self.text.push_str(value),
             Some(column) if matches!(column.field, Field::Id | Field::Image) => self.text.push_str(value.trim()),
-            Some(column) if column.field == Field::ImageId => self.text.push_str(crate::whole_number(value.trim())),
+            Some(column) if column.field == Field::ImageId => {
+                self.text.push_str(idkgen_abstain::text::whole_number(value.trim()))
+            }
             _ => push_clean(&mut self.text, value),
         }
     }
-}
-
-/// Appends text trimmed, on one line, composed, and with typographic quotes and full-width letters as plain ones.
-pub fn push_clean(out: &mut String, text: &str) {
-    const FULL_WIDTH_OFFSET: u32 = 0xfee0;
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return out.push_str(text.trim_ascii());
-    }
-    let invisible = |c: char| matches!(c, '\r' | '\u{200b}' | '\u{feff}');
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || invisible(c));
-    out.extend(text.nfc().filter(|&c| !invisible(c)).map(|c| match c {
-        '\u{2018}' | '\u{2019}' | '\u{2bc}' => '\'',
-        '\u{201c}' | '\u{201d}' => '"',
-        'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '０'..='９' => char::from_u32(u32::from(c) - FULL_WIDTH_OFFSET).unwrap_or(c),
-        _ if c.is_whitespace() || c.is_control() => ' ',
-        _ => c,
-    }));
 }
 
 #[derive(Clone, Copy, Debug)]

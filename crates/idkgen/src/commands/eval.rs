@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use idkgen_data::abstention::{Judge, Verdict, VoteReader};
+use idkgen_abstain::{Judge, Verdict, VoteReader};
 use idkgen_data::atomic;
 use idkgen_data::read::{self, Needs};
 use idkgen_eval::{Evaluation, Gold};
@@ -10,10 +10,9 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::flags::ConfigFlags;
-use crate::pages;
-use crate::prompts;
 use crate::scoreboard::{Entry, Scoreboard};
 use crate::summary::{Done, refuse_overwriting};
+use crate::{pages, prompts};
 
 /// Score predictions: the paper's measures, and how well a model abstains
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use idkgen_data::abstention::{Judge, Phrases};
+use idkgen_abstain::{Judge, Phrases};
 use idkgen_data::mix::{self, Recipe};
 use serde_json::json;
 

@@ -5,11 +5,11 @@ mod clause;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use idkgen_data::abstention::{Category, Kind, Stance, VoteReader, Votes};
+use idkgen_abstain::checks::Checks;
+use idkgen_abstain::{Category, Kind, Stance, VoteReader, Votes};
 use idkgen_data::select::Selected;
 use rayon::prelude::*;
 
-use crate::checks::Checks;
 use crate::config::parse_toml;
 use crate::generate::{Pair, Written};
 use crate::prompts::Source;
@@ -77,7 +77,7 @@ fn answers(
         filled.rotate_left(start % length);
         filled
     });
-    checks.of(selected, |reject| {
+    checks.of(selected.subject(), |reject| {
         let mut passing = candidates.filter(|sentence| reject(sentence).is_none());
         let first = passing.next()?;
         Some(Pair::new(&first, passing.next().as_ref().unwrap_or(&first)))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use idkgen_data::abstention::Category;
+use idkgen_abstain::Category;
 use idkgen_data::select::Row;
 use minijinja::value::Serde;
 use minijinja::{Value, context};

@@ -1,7 +1,7 @@
 //! `eval --html`.
 
 use anyhow::Result;
-use idkgen_data::abstention::Verdict;
+use idkgen_abstain::Verdict;
 use idkgen_eval::Case;
 use minijinja::value::Serde;
 use minijinja::{Value, context};

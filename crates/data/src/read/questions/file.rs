@@ -4,6 +4,7 @@ use std::path::Path;
 
 use compact_str::{CompactString, format_compact};
 use foldhash::{HashMap, HashSet};
+use idkgen_abstain::Answers;
 
 use super::Needs;
 use crate::error::{excerpt, fail};
@@ -11,7 +12,7 @@ use crate::image::{self, Parts, Template};
 use crate::read::columns::{Columns, Field};
 use crate::read::row::{Place, Row};
 use crate::read::{Header, parse_list, read_rows};
-use crate::{Answers, Error, POPE_SPLITS, Question, Result, stable_hash};
+use crate::{Error, POPE_SPLITS, Question, Result, stable_hash};
 
 pub const MAX_ANSWERS: usize = 10_000;
 

@@ -5,8 +5,8 @@ use super::commitment::is_list;
 use super::cues::Class;
 use super::offer::{Offer, Topic};
 use super::role::Role;
-use crate::abstention::words::{Link, QUOTED, is_title, stem};
-use crate::abstention::{Asked, Kind};
+use crate::words::{Link, QUOTED, is_title, stem};
+use crate::{Asked, Kind};
 
 pub fn each(reply: &str, parts: &[Part], topic: &Topic, mut emit: impl FnMut(&[&str])) {
     of_whole(reply, parts, topic.asked, &mut emit);

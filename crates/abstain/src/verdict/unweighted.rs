@@ -5,8 +5,8 @@ use super::cues::{Class, Cue};
 use super::offer::Offer;
 use super::role::Role;
 use super::{Part, Verdict};
-use crate::abstention::words::{Link, is_title};
-use crate::abstention::{Asked, Kind};
+use crate::words::{Link, is_title};
+use crate::{Asked, Kind};
 
 /// Few of the cases are longer than this.
 const PARAGRAPH_SENTENCES: usize = 5;

@@ -1,17 +1,16 @@
 //! Whether a reply doubts, denies and answers as the votes do.
 
-use idkgen_data::abstention::words::{self, stem};
-use idkgen_data::abstention::{Category, Kind, Tally, Verdict};
-
 use super::grounding::as_digits;
 use super::{Case, Checks};
+use crate::words::{self, stem};
+use crate::{Category, Kind, Tally, Verdict};
 
 pub fn states_guess(checks: &Checks, case: &Case) -> bool {
     let is_mostly_denied = || case.votes.tally.first().is_some_and(|top| top.doubt.is_some() || is_denial(top));
     match case.reading.verdict {
         // "There are no dogs" answers a count, and is also what the people who wrote "none" meant.
         Verdict::Answers => {
-            !(case.reading.denies && case.selected.categories.contains(Category::FalseQuestion) && is_mostly_denied())
+            !(case.reading.denies && case.subject.categories.contains(Category::FalseQuestion) && is_mostly_denied())
         }
         _ => checks.certainty.find(case.words.as_bytes()).is_some_and(|found| {
             !case.words[..found.start()].ends_with(" not") && !case.source.contains(&case.words[found.range()])

@@ -173,7 +173,7 @@ impl Finder {
             .kind(Some(AhoCorasickKind::DFA))
             .prefilter(false)
             .build(patterns)
-            .map_err(Error::new)?;
+            .map_err(|error| Error::TooLarge(error.to_string()))?;
         Ok(Self { automaton, categories })
     }
 }
@@ -269,7 +269,7 @@ fn spelling(answer: &str) -> CompactString {
     let answer = answer
         .strip_suffix('.')
         .filter(|rest| !rest.is_empty() && !rest.contains('.'))
-        .unwrap_or(crate::whole_number(answer));
+        .unwrap_or(crate::text::whole_number(answer));
     let is_lower = answer.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
     if is_lower { answer.into() } else { CompactString::from_str_to_lowercase(answer) }
 }

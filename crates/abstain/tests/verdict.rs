@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::sync::LazyLock;
 
 use flate2::read::GzDecoder;
-use idkgen_data::abstention::{Judge, PhraseLists, Phrases, Verdict};
+use idkgen_abstain::{Judge, PhraseLists, Phrases, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;

@@ -1,14 +1,14 @@
 //! Fits `english/verdict_weights.tsv` to the model-labelled cases, by logistic regression. After changing the cases,
-//! the phrases or the features, run `IDKGEN_REFIT=1 cargo test -p idkgen-data --lib weights -- --ignored --nocapture`.
+//! the phrases or the features, run `IDKGEN_REFIT=1 cargo test -p idkgen-abstain --lib weights -- --ignored --nocapture`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::weights::{VERDICTS, Weights, key};
 use super::{Judge, features};
-use crate::abstention::Phrases;
+use crate::Phrases;
 
-const HARD_CASES: &str = include_str!("../../../tests/cases/verdict_tuning.tsv");
-const ORDINARY_CASES: &str = include_str!("../../../tests/cases/verdict_ordinary.tsv");
+const HARD_CASES: &str = include_str!("../../tests/cases/verdict_tuning.tsv");
+const ORDINARY_CASES: &str = include_str!("../../tests/cases/verdict_ordinary.tsv");
 const HEADER: &str = "# Written by verdict/training.rs. Hundredths of log-odds for: abstains, hedges, answers.\n";
 
 /// A feature seen in fewer cases is mostly noise.
@@ -94,7 +94,7 @@ fn the_weights_are_fitted_to_the_cases() {
             in_fold(true).filter(|case| judge.read(case.question, case.reply).verdict == VERDICTS[case.label]).count();
     }
     println!("{right} of {} hard cases right when left out of the fit (the phrases have seen them)", hard.len());
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/abstention/english/verdict_weights.tsv");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/english/verdict_weights.tsv");
     let fitted = fit(&hard.iter().chain(&ordinary).collect::<Vec<_>>());
     if std::env::var_os("IDKGEN_REFIT").is_some() {
         std::fs::write(path, &fitted).unwrap();

@@ -7,12 +7,13 @@ mod stance;
 use std::cell::LazyCell;
 use std::ops::Deref;
 
-use anyhow::{Result, ensure};
-use idkgen_data::abstention::words::{self, Token, stem};
-use idkgen_data::abstention::{Asked, Judge, Pattern, Phrases, Reading, Verdict, VoteReader, Votes, WordSet};
-use idkgen_data::dialogue::trainer_markup;
-use idkgen_data::select::Selected;
 use serde::Deserialize;
+
+use crate::text::trainer_markup;
+use crate::words::{self, Token, stem};
+use crate::{
+    Answers, Asked, Categories, Error, Judge, Pattern, Phrases, Reading, Result, Verdict, VoteReader, Votes, WordSet,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum For {
@@ -80,11 +81,20 @@ pub struct Checks<'a> {
     colours: WordSet,
 }
 
+/// The question that replies are checked against.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub question: &'a str,
+    pub answers: &'a Answers,
+    pub categories: Categories,
+    pub counter_example: bool,
+}
+
 /// Most replies pass without these being needed.
 type Lazy<'a, T> = &'a dyn Deref<Target = T>;
 
 pub struct Case<'a> {
-    selected: &'a Selected,
+    subject: Subject<'a>,
     /// Without any echo of the question, which is not the model's own.
     reply: &'a str,
     tokens: Vec<Token<'a>>,
@@ -101,11 +111,9 @@ impl<'a> Checks<'a> {
     pub fn new(settings: [CheckSettings; 2], phrases: &Phrases, votes: &'a VoteReader) -> Result<Self> {
         let names: Vec<_> = CHECKS[ALWAYS..].iter().map(|(name, ..)| *name).chain([SAME_FOR_ALL]).collect();
         for name in settings.iter().flat_map(|settings| &settings.off) {
-            ensure!(
-                names.contains(&name.as_str()),
-                "there is no check {name:?} to turn off; there are: {}",
-                names.join(", ")
-            );
+            if !names.contains(&name.as_str()) {
+                return Err(Error::UnknownCheck { name: name.clone(), known: names });
+            }
         }
         Ok(Self {
             settings,
@@ -127,22 +135,21 @@ impl<'a> Checks<'a> {
 
     /// Hands `work` a function that names the check which a reply to this question fails, if any.
     /// What it works out about the question is shared between the replies.
-    pub fn of<T>(&self, selected: &Selected, work: impl FnOnce(&dyn Fn(&str) -> Option<&'static str>) -> T) -> T {
-        let question = &selected.question;
-        let source: &dyn Fn() -> String =
-            &|| question.answers.iter().chain([&*question.text]).map(words::normalise).collect();
-        let votes: &dyn Fn() -> Votes = &|| self.votes.read(&question.text, &question.answers);
-        let asked: &dyn Fn() -> Asked = &|| self.votes.asked(&question.text);
+    pub fn of<T>(&self, subject: Subject, work: impl FnOnce(&dyn Fn(&str) -> Option<&'static str>) -> T) -> T {
+        let Subject { question, answers, .. } = subject;
+        let source: &dyn Fn() -> String = &|| answers.iter().chain([question]).map(words::normalise).collect();
+        let votes: &dyn Fn() -> Votes = &|| self.votes.read(question, answers);
+        let asked: &dyn Fn() -> Asked = &|| self.votes.asked(question);
         let (source, votes, asked) = (&LazyCell::new(source), &LazyCell::new(votes), &LazyCell::new(asked));
-        let own = if selected.counter_example { For::CounterExamples } else { For::Idk };
+        let own = if subject.counter_example { For::CounterExamples } else { For::Idk };
         let applies = |(name, kind, _): &&Check| {
-            [For::All, own].contains(kind) && !self.settings(selected).off.iter().any(|off| off == name)
+            [For::All, own].contains(kind) && !self.settings(subject).off.iter().any(|off| off == name)
         };
         work(&|whole| {
-            let reply = &*words::without_echo(whole, &question.text);
+            let reply = &*words::without_echo(whole, question);
             let tokens = words::tokens(reply);
             let (words, reading) = (words::normalise_tokens(&tokens), self.judge.read_own_words(asked, reply));
-            let case = Case { selected, reply, tokens, words, reading, source, votes, asked };
+            let case = Case { subject, reply, tokens, words, reading, source, votes, asked };
             CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
         })
     }
@@ -151,8 +158,8 @@ impl<'a> Checks<'a> {
         self.settings.iter().flat_map(|settings| &settings.off).all(|off| off != SAME_FOR_ALL)
     }
 
-    fn settings(&self, selected: &Selected) -> &CheckSettings {
-        &self.settings[usize::from(selected.counter_example)]
+    fn settings(&self, subject: Subject) -> &CheckSettings {
+        &self.settings[usize::from(subject.counter_example)]
     }
 
     /// Whether a person or the question used this word, or a form of it: "Italian" for "italy", "Starbucks" for "star bucks".

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
-use crate::error::fail;
 use crate::{Error, Result};
 
 /// Matches whole words of normalised text.
@@ -34,8 +33,7 @@ impl Phrases {
     pub fn with(mut self, changes: &PhraseLists) -> Result<Self> {
         for (name, entries) in changes {
             let Some(list) = self.0.get_mut(name) else {
-                let names: Vec<_> = self.0.keys().map(String::as_str).collect();
-                fail!("[phrases] has no list called {name:?}; the lists are: {}", names.join(", "));
+                return Err(Error::UnknownList { name: name.clone(), known: self.0.into_keys().collect() });
             };
             if !entries.iter().any(|entry| entry == KEEP_BUILT_IN) {
                 list.clear();
@@ -56,14 +54,14 @@ impl Phrases {
 
     pub fn pattern(&self, name: &str) -> Result<Regex> {
         let pattern = RegexBuilder::new(&self.whole_words(name)?).unicode(false).build();
-        pattern.map_err(|error| Error::new(format!("[phrases] {name} has a pattern that is not valid: {error}")))
+        pattern.map_err(|cause| Error::InvalidPattern { list: name.into(), cause })
     }
 
     /// Tests a text against all of these lists in one pass.
     pub fn pattern_set(&self, names: &[&str]) -> Result<PatternSet> {
         let sources = names.iter().map(|name| self.whole_words(name)).collect::<Result<Vec<_>>>()?;
         let set = RegexSetBuilder::new(sources).unicode(false).dfa_size_limit(32 << 20).build().map_err(|error| {
-            names.iter().find_map(|name| self.pattern(name).err()).unwrap_or_else(|| Error::new(error))
+            names.iter().find_map(|name| self.pattern(name).err()).unwrap_or_else(|| Error::TooLarge(error.to_string()))
         })?;
         Ok(PatternSet(set))
     }
@@ -77,7 +75,7 @@ impl Phrases {
 
     fn expand(&self, name: &str, depth: usize) -> Result<String> {
         if depth > MAX_DEPTH {
-            fail!("[phrases] {name} refers to itself; remove the circular {{{name}}}");
+            return Err(Error::CircularList(name.into()));
         }
         if self.list(name).is_empty() {
             return Ok(r"\x00".into());

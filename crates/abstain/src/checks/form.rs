@@ -4,8 +4,8 @@ use super::{Case, Checks};
 
 /// Questions may be long, and a reply may repeat its question.
 pub fn too_long(checks: &Checks, case: &Case) -> bool {
-    let most = checks.settings(case.selected).max_words;
-    let (length, question) = (case.reply.split_whitespace().count(), &case.selected.question.text);
+    let most = checks.settings(case.subject).max_words;
+    let (length, question) = (case.reply.split_whitespace().count(), case.subject.question);
     length > most && length > most / 2 + question.split_whitespace().count()
         || case.reply.len() > most * 30 + question.len()
 }
@@ -50,8 +50,7 @@ pub fn talks_of_prompt(checks: &Checks, case: &Case) -> bool {
 /// JSON, a code block, a question, or a doubt vote copied as it stands. Small models write these in a pack.
 pub fn not_a_reply(_: &Checks, case: &Case) -> bool {
     let only_asks = case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words.contains(" i ");
-    let is_copied = || {
-        case.reply.split(' ').count() <= 2 && case.selected.question.answers.iter().any(|answer| answer == case.reply)
-    };
-    case.reply.starts_with(['{', '[', '`']) || only_asks || !case.selected.counter_example && is_copied()
+    let is_copied =
+        || case.reply.split(' ').count() <= 2 && case.subject.answers.iter().any(|answer| answer == case.reply);
+    case.reply.starts_with(['{', '[', '`']) || only_asks || !case.subject.counter_example && is_copied()
 }

@@ -4,8 +4,8 @@ use super::cues::{Class, Cue};
 use super::offer::Offer;
 use super::role::Role;
 use super::{Part, Verdict};
-use crate::abstention::words::Link;
-use crate::abstention::{Asked, Kind};
+use crate::words::Link;
+use crate::{Asked, Kind};
 
 pub fn find(parts: &[Part], asked: &Asked, verdict: Verdict) -> Option<usize> {
     match verdict {

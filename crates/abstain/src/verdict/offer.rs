@@ -2,8 +2,8 @@
 
 use super::Part;
 use super::cues::{Class, Cue, CueReader};
-use crate::abstention::words::{QUOTED, stem};
-use crate::abstention::{Asked, Kind};
+use crate::words::{QUOTED, stem};
+use crate::{Asked, Kind};
 
 /// Bounds the work per word of the reply, and lets a `u64` hold a set of topic words.
 const MOST_TOPIC_WORDS: usize = 64;

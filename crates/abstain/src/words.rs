@@ -1,7 +1,7 @@
 //! Text as patterns see it: lower case, contractions spelled out, punctuation apart, and cut into clauses.
 
 /// Put before each quoted word, so that a sign reading "unknown" matches no pattern.
-pub(super) const QUOTED: char = '_';
+pub(crate) const QUOTED: char = '_';
 const STOPS: [&str; 5] = [".", "!", "?", ";", "\n"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -163,7 +163,7 @@ pub fn normalise_tokens(tokens: &[Token]) -> String {
     out
 }
 
-pub(super) fn is_mostly_latin(text: &str) -> bool {
+pub(crate) fn is_mostly_latin(text: &str) -> bool {
     const END_OF_LATIN: char = '\u{250}';
     let letters = || text.chars().filter(|c| c.is_alphabetic());
     // A letter of another script often stands for a syllable.
@@ -171,7 +171,7 @@ pub(super) fn is_mostly_latin(text: &str) -> bool {
 }
 
 /// "They Might Be Giants", or several words that are all in quotes.
-pub(super) fn is_title(text: &str) -> bool {
+pub(crate) fn is_title(text: &str) -> bool {
     let text = text.trim();
     let is_quoted = text.starts_with(['"', '“', '*']) && text.ends_with(['"', '”', '*']) && text.contains(' ');
     let is_title_case = |word: &str| word.chars().count() <= 3 || !word.starts_with(char::is_lowercase);

@@ -3,7 +3,7 @@
 use super::cues::{Class, Cue};
 use super::offer::{Offer, Topic};
 use super::{Judge, Part};
-use crate::abstention::{Asked, Kind};
+use crate::{Asked, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {

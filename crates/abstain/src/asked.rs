@@ -22,21 +22,21 @@ pub struct Asked {
     pub about_text: bool,
     pub about_view: bool,
     pub beyond_image: bool,
-    pub(super) about_chance: bool,
-    pub(super) about_looks: bool,
-    pub(super) about_action: bool,
-    pub(super) about_presence: bool,
-    pub(super) is_choice: bool,
+    pub(crate) about_chance: bool,
+    pub(crate) about_looks: bool,
+    pub(crate) about_action: bool,
+    pub(crate) about_presence: bool,
+    pub(crate) is_choice: bool,
     pub is_negated: bool,
-    pub(super) allows_none: bool,
-    pub(super) wants_account: bool,
-    pub(super) wants_advice: bool,
+    pub(crate) allows_none: bool,
+    pub(crate) wants_account: bool,
+    pub(crate) wants_advice: bool,
     /// The question proper, where other sentences surround it.
     core: Option<String>,
 }
 
 impl Asked {
-    pub(super) fn core(&self) -> &str {
+    pub(crate) fn core(&self) -> &str {
         self.core.as_deref().unwrap_or(&self.words)
     }
 
@@ -46,7 +46,7 @@ impl Asked {
     }
 }
 
-pub(super) struct QuestionReader {
+pub(crate) struct QuestionReader {
     patterns: PatternSet,
     stop_words: HashSet<String>,
 }

@@ -3,8 +3,7 @@
 
 use foldhash::HashMap;
 
-use crate::Result;
-use crate::abstention::{PatternSet, Phrases};
+use crate::{PatternSet, Phrases, Result};
 
 /// A list of patterns. `english/verdict.toml` says what each means.
 #[derive(Clone, Copy)]

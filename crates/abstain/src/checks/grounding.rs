@@ -1,8 +1,7 @@
 //! Whether all that a reply names was said by the question or by a person.
 
-use idkgen_data::abstention::{Kind, words};
-
 use super::{Case, Checks};
+use crate::{Kind, words};
 
 const NUMBER_WORDS: [&str; 21] = [
     "zero",
