@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::words::{self, stem};
-use super::{PatternSet, Phrases};
+use super::{Pattern, PatternSet, Phrases};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,7 @@ pub struct Asked {
     pub(crate) allows_none: bool,
     pub(crate) wants_account: bool,
     pub(crate) wants_advice: bool,
+    pub(crate) wants_reason: bool,
     /// The question proper, where other sentences surround it.
     core: Option<String>,
 }
@@ -48,11 +49,14 @@ impl Asked {
 
 pub(crate) struct QuestionReader {
     patterns: PatternSet,
+    opens_yes_no: Pattern,
+    opens_otherwise: Pattern,
+    for_yes_or_no: Pattern,
     stop_words: HashSet<String>,
 }
 
 impl QuestionReader {
-    const LISTS: [&str; 18] = [
+    const LISTS: [&str; 19] = [
         "asks_count",
         "asks_yes_no",
         "asks_politely",
@@ -70,66 +74,89 @@ impl QuestionReader {
         "asks_if_any",
         "asks_account",
         "asks_advice",
+        "asks_reason",
         "beyond_image",
     ];
 
     pub fn new(phrases: &Phrases) -> Result<Self> {
-        Ok(Self { patterns: phrases.pattern_set(&Self::LISTS)?, stop_words: phrases.word_set("stop_words") })
+        Ok(Self {
+            patterns: phrases.pattern_set(&Self::LISTS)?,
+            opens_yes_no: phrases.pattern("asks_yes_no")?,
+            opens_otherwise: phrases.pattern("asks_openly")?,
+            for_yes_or_no: phrases.pattern("asks_for_yes_or_no")?,
+            stop_words: phrases.word_set("stop_words"),
+        })
     }
 
     pub fn read(&self, question: &str) -> Asked {
-        // People lead up to their question, and benchmarks add an instruction after it.
-        let end = question.rfind('?').map_or(question.len(), |at| at + 1);
-        let start = question[..end].rfind(". ").filter(|at| end - at > 12).map_or(0, |at| at + 2);
         let words = words::normalise(question);
-        let core = (end - start < question.len()).then(|| words::normalise(&question[start..end]));
+        let core = self.core(question);
+        let core = (core.len() < question.len()).then(|| words::normalise(core));
         let bits = self.patterns.matches(core.as_ref().unwrap_or(&words));
-        let [
-            count,
-            yes_no,
-            politely,
-            is_choice,
-            colour,
-            number,
-            name,
-            about_text,
-            about_view,
-            about_chance,
-            about_looks,
-            about_action,
-            about_presence,
-            is_negated,
-            allows_none,
-            wants_account,
-            wants_advice,
-            beyond_image,
-        ] = std::array::from_fn(|index| bits & 1 << index != 0);
+        let has = |list: &str| {
+            let index = Self::LISTS.iter().position(|name| *name == list).expect("it is one of the lists");
+            bits & 1 << index != 0
+        };
+        let wants_yes_or_no = self.for_yes_or_no.is_match(words.as_bytes());
+        let is_choice = has("asks_choice") && !wants_yes_or_no;
         let kinds = [
-            (count, Kind::Count),
-            (yes_no && !politely && !is_choice, Kind::YesNo),
+            (has("asks_count"), Kind::Count),
             (is_choice, Kind::Open),
-            (colour, Kind::Colour),
-            (number, Kind::Number),
-            (name, Kind::Name),
+            (wants_yes_or_no || has("asks_yes_no") && !has("asks_politely"), Kind::YesNo),
+            (has("asks_colour"), Kind::Colour),
+            (has("asks_number"), Kind::Number),
+            (has("asks_name"), Kind::Name),
         ];
-        let kind = kinds.into_iter().find(|(is, _)| *is).map_or(Kind::Open, |(_, kind)| kind);
         Asked {
             words,
-            kind,
-            about_text,
-            about_view,
-            beyond_image,
-            about_chance,
-            about_looks,
-            about_action,
-            about_presence,
+            kind: kinds.into_iter().find(|(is, _)| *is).map_or(Kind::Open, |(_, kind)| kind),
+            about_text: has("asks_text"),
+            about_view: has("asks_about_view"),
+            beyond_image: has("beyond_image"),
+            about_chance: has("asks_about_chance"),
+            about_looks: has("asks_about_looks"),
+            about_action: has("asks_about_action"),
+            about_presence: has("asks_about_presence"),
             is_choice,
-            is_negated,
-            allows_none,
-            wants_account,
-            wants_advice,
+            is_negated: has("asks_negated"),
+            allows_none: has("asks_if_any"),
+            wants_account: has("asks_account"),
+            wants_advice: has("asks_advice"),
+            wants_reason: has("asks_reason"),
             core,
         }
+    }
+
+    /// People lead up to their question, and benchmarks add an instruction after it.
+    fn core<'a>(&self, question: &'a str) -> &'a str {
+        // What follows a later full stop is the end of a name: "Dr. Who?"
+        const SHORTEST_QUESTION: usize = 12;
+        let end = question.rfind('?').map_or(question.len(), |at| at + 1);
+        let start = question[..end].rfind(". ").filter(|at| end - at > SHORTEST_QUESTION).map_or(0, |at| at + 2);
+        let last_sentence = &question[start..end];
+        // With no question mark, any sentence may be the question.
+        let searched = if last_sentence.ends_with('?') { last_sentence } else { question };
+        self.yes_no_question(searched).unwrap_or(last_sentence)
+    }
+
+    /// The yes/no question in "According to the chart, is it rising?", unless another kind of question comes first.
+    fn yes_no_question<'a>(&self, text: &'a str) -> Option<&'a str> {
+        const BREAKS: [char; 6] = [',', ':', ';', '.', '!', '\n'];
+        if !text.contains(BREAKS) {
+            return None;
+        }
+        let mut rest = text;
+        for phrase in text.split_inclusive(BREAKS) {
+            let words = words::normalise(phrase);
+            if self.opens_yes_no.is_match(words.as_bytes()) {
+                return if rest.ends_with('?') { Some(rest) } else { rest.split(". ").next()?.lines().next() };
+            }
+            if self.opens_otherwise.is_match(words.as_bytes()) {
+                break;
+            }
+            rest = &rest[phrase.len()..];
+        }
+        None
     }
 
     /// The words that carry meaning.

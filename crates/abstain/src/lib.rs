@@ -15,5 +15,5 @@ pub use answers::Answers;
 pub use asked::{Asked, Kind};
 pub use error::{Error, Result};
 pub use phrases::{Pattern, PatternSet, PhraseLists, Phrases, WordSet};
-pub use verdict::{Judge, Reading, Verdict};
+pub use verdict::{FeatureNames, Judge, Polarity, Reading, Verdict};
 pub use votes::{Categories, Category, Evidence, Stance, Tally, Thresholds, VoteReader, Votes};

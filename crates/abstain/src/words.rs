@@ -9,6 +9,7 @@ pub enum Link {
     Sentence,
     Contrast,
     Cause,
+    Result,
     Other,
 }
 
@@ -178,10 +179,9 @@ pub(crate) fn is_title(text: &str) -> bool {
     let capitals = text.split_whitespace().filter(|word| {
         word.starts_with(char::is_uppercase) && !word.starts_with("I'") && !word.starts_with("I’") && *word != "I"
     });
-    // "Possibly Juniper." is a sentence.
-    let fewest_capitals = 2 + usize::from(text.ends_with('.'));
-    is_quoted
-        || text.split_whitespace().all(is_title_case) && capitals.count() >= fewest_capitals && !text.contains(',')
+    // "Possibly Jane Austen." is a sentence.
+    let is_punctuated = text.ends_with(['.', '?']) || text.contains(',');
+    is_quoted || text.split_whitespace().all(is_title_case) && capitals.count() >= 2 && !is_punctuated
 }
 
 pub fn unquote(words: &str) -> String {
@@ -212,7 +212,9 @@ pub fn clauses(text: &str) -> Vec<Clause> {
             {
                 Some(Link::Cause)
             }
-            "so" | "and" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Other),
+            "so" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Result),
+            "and" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Other),
+            "," if !open.is_empty() && ahead(1).as_str() == "so" => Some(Link::Result),
             "," if !open.is_empty() && (open.ends_at_comma || starts_clause(ahead(1), ahead(2))) => Some(Link::Other),
             _ => None,
         };
@@ -357,7 +359,17 @@ impl OpenClause {
             && !self.is_indirect
             && !matches!(
                 next.as_str(),
-                "nothing" | "which" | "what" | "is" | "in" | "from" | "something" | "either" | "little"
+                "nothing"
+                    | "anything"
+                    | "like"
+                    | "which"
+                    | "what"
+                    | "is"
+                    | "in"
+                    | "from"
+                    | "something"
+                    | "either"
+                    | "little"
             );
     }
 }

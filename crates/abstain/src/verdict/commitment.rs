@@ -1,9 +1,10 @@
 //! Which clause holds the answer, once the reply is known to give one.
 
+use super::Verdict;
 use super::cues::{Class, Cue};
 use super::offer::Offer;
+use super::part::Part;
 use super::role::Role;
-use super::{Part, Verdict};
 use crate::words::Link;
 use crate::{Asked, Kind};
 
@@ -29,8 +30,19 @@ pub fn is_list(parts: &[Part], at: usize) -> bool {
 }
 
 /// The first of the parts that rank highest.
-fn best<Rank: Ord>(candidates: impl DoubleEndedIterator<Item = usize>, rank: impl Fn(usize) -> Rank) -> Option<usize> {
+pub fn best<Rank: Ord>(
+    candidates: impl DoubleEndedIterator<Item = usize>,
+    rank: impl Fn(usize) -> Rank,
+) -> Option<usize> {
     candidates.rev().max_by_key(|&at| rank(at))
+}
+
+pub fn best_guess(parts: &[Part]) -> Option<usize> {
+    best((0..parts.len()).filter(|&at| parts[at].role.is_guess()), |at| {
+        let part = &parts[at];
+        let is_own = part.role == Role::Pick && part.uses(Class::Speaker);
+        (!is_list(parts, at), is_own, part.fit.offer > Offer::Nothing, part.role == Role::Pick, part.fit.offer)
+    })
 }
 
 /// A conclusion, or else the opening if it will do, or else the best offer.
@@ -64,11 +76,7 @@ fn guessed(parts: &[Part], asked: &Asked) -> Option<usize> {
     let is_bare =
         |part: &Part| part.fit.fresh == 0 && !(part.fit.shared > 0 && (asked.is_choice || asked.kind == Kind::YesNo));
     let guesses = || (0..parts.len()).filter(|&at| parts[at].role.is_guess());
-    let chosen = best(guesses(), |at| {
-        let part = &parts[at];
-        let is_own = part.role == Role::Pick && part.uses(Class::Speaker);
-        (!is_list(parts, at), is_own, part.fit.offer > Offer::Nothing, part.role == Role::Pick, part.fit.offer)
-    })?;
+    let chosen = best_guess(parts)?;
     let part = &parts[chosen];
     let firm = stated(parts, asked).filter(|&at| parts[at].gives_answer());
     if is_bare(part) {

@@ -1,123 +1,168 @@
-//! The facts about a reply that `weights` adds up. Each is a few words, so that the file of weights can be read.
+//! The facts about a reply that `weights` adds up. They name cues, word classes, roles and positions, and no word of
+//! the reply but those in `FUNCTION_WORDS`.
 
-use super::Part;
-use super::commitment::is_list;
 use super::cues::Class;
-use super::offer::{Offer, Topic};
+use super::offer::Offer;
+use super::outline::{Key, LIST, Outline};
+use super::part::Part;
 use super::role::Role;
-use crate::words::{Link, QUOTED, is_title, stem};
+use crate::words::{Link, is_title};
 use crate::{Asked, Kind};
 
-pub fn each(reply: &str, parts: &[Part], topic: &Topic, mut emit: impl FnMut(&[&str])) {
-    of_whole(reply, parts, topic.asked, &mut emit);
-    let last_offer = |least| parts.iter().rposition(|part| part.gives_answer() && part.fit.offer >= least);
-    let (last_likely, mut best_before, mut doubt_before) = (last_offer(Offer::Likely), Offer::Nothing, "none");
-    for (at, part) in parts.iter().enumerate() {
-        let (role, offer) = (part.role.name(), part.fit.offer.name());
-        let place = match at {
-            0 if parts.len() == 1 => "only",
-            0 => "first",
-            _ if at + 1 == parts.len() => "last",
-            _ => "middle",
+/// In words. In a longer reply a stray "might" or "not" says little, so only its outline and its doubts count.
+const LONGEST_SHORT_REPLY: usize = 28;
+
+/// Sorted, for binary search.
+const FUNCTION_WORDS: &[&str] = &[
+    ",", ":", "?", "all", "am", "any", "as", "be", "been", "but", "by", "can", "could", "from", "has", "have", "i",
+    "if", "it", "just", "like", "may", "me", "might", "more", "most", "my", "never", "no", "none", "not", "nothing",
+    "off", "only", "or", "should", "so", "some", "still", "that", "them", "there", "this", "too", "what", "whatever",
+    "which", "why", "will", "with", "would", "you",
+];
+
+/// A few terms, so that the file of weights can be read. They are `'static`, which keeps the vocabulary closed.
+pub struct Feature([&'static str; 5]);
+
+impl Feature {
+    pub fn terms(&self) -> impl Iterator<Item = &'static str> {
+        self.0.into_iter().take_while(|term| !term.is_empty())
+    }
+
+    pub fn name(&self) -> String {
+        self.terms().collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// All that is known of a reply in another language, whose prompt set brings phrases for the roles but no grammar.
+pub fn in_any_language(parts: &[Part]) -> Vec<Feature> {
+    let Outline { doubt, guess, .. } = Outline::of(parts);
+    let doubts = if doubt.is_some() { "doubt" } else { "no-doubt" };
+    let mut features = Features(Vec::new());
+    features.add(["any-language", doubts, guesses(guess)]);
+    features.0
+}
+
+pub fn in_english(reply: &str, parts: &[Part], asked: &Asked) -> Vec<Feature> {
+    let outline = Outline::of(parts);
+    let Outline { doubt, statement, guess } = outline;
+    let length = parts.iter().map(Part::length).sum();
+    let mut features = Features(Vec::with_capacity(96));
+    features.of_outline(&outline, length);
+    features.of_question(&outline, asked, reply);
+    features.of_remarks(parts);
+    for key in [doubt, statement, guess].into_iter().flatten() {
+        features.of_key(key);
+    }
+    for (one, other) in [doubt.zip(statement), doubt.zip(guess), statement.zip(guess)].into_iter().flatten() {
+        if one.at < other.at { features.of_order(one, other) } else { features.of_order(other, one) }
+    }
+    if length <= LONGEST_SHORT_REPLY {
+        features.of_wording(parts);
+    }
+    if parts.iter().any(|part| part.clause.has_name) {
+        features.add(["named", sort(doubt), sort(guess)]);
+    }
+    // Hard cases often abstain in no set phrase, which must not teach that a plain statement may.
+    if parts.iter().all(Part::is_plain) {
+        features.add(["plain"]);
+    }
+    features.0
+}
+
+struct Features(Vec<Feature>);
+
+impl Features {
+    fn add<const N: usize>(&mut self, terms: [&'static str; N]) {
+        self.0.push(Feature(std::array::from_fn(|at| terms.get(at).copied().unwrap_or_default())));
+    }
+
+    fn of_outline(&mut self, outline: &Outline, length: usize) {
+        let [doubt, statement, guess] = [outline.doubt, outline.statement, outline.guess].map(sort);
+        let size = bucket(length, &[(LONGEST_SHORT_REPLY, "short"), (80, "paragraph")]);
+        let words = bucket(length, &[(3, "1-3"), (7, "4-7"), (14, "8-14"), (28, "15-28"), (56, "29-56")]);
+        let gravity =
+            outline.doubt.map_or("no-doubt", |key| if key.part.role >= Role::Unsure { "grave" } else { "mild" });
+        let stated = match outline.statement {
+            None => "no-statement",
+            Some(key) if key.part.fit.offer >= Offer::Likely => "answer",
+            Some(_) => "description",
         };
-        emit(&["place", role, place]);
-        emit(&["place", role, place, offer]);
-        if let Some(previous) = at.checked_sub(1).map(|at| &parts[at]) {
-            emit(&["sequence", previous.role.name(), role]);
-            emit(&["sequence", previous.role.name(), link_name(part.clause.link), role]);
+        self.add(["size", size]);
+        self.add(["shape", gravity, stated, guesses(outline.guess)]);
+        self.add(["doubt-guess", doubt, guess]);
+        self.add(["statement-guess", statement, guess]);
+        self.add(["doubt-size", doubt, size]);
+        self.add(["guess-size", guess, size]);
+        self.add(["statement-length", statement, words]);
+    }
+
+    fn of_question(&mut self, outline: &Outline, asked: &Asked, reply: &str) {
+        self.add(["asked-doubt", kind_name(asked), sort(outline.doubt)]);
+        self.add(["asked-statement", kind_name(asked), sort(outline.statement)]);
+        let traits = [
+            (asked.about_view, "view"),
+            (asked.about_text, "text"),
+            (asked.beyond_image, "beyond"),
+            (asked.is_negated, "negated"),
+            (asked.about_chance || asked.about_looks, "guess"),
+        ];
+        for (_, name) in traits.into_iter().filter(|(holds, _)| *holds) {
+            self.add(["about", name]);
         }
-        if part.gives_answer() || part.role.is_guess() {
-            emit(&["after-doubt", doubt_before, role, offer]);
-            emit(&["after-doubt", doubt_before, link_name(part.clause.link), offer]);
+        if is_title(reply) {
+            self.add(["title"]);
+            self.add(["title", if asked.about_text || asked.kind == Kind::Name { "wanted" } else { "unwanted" }]);
         }
-        if part.role != Role::Statement {
-            let is_relevant = part.fit.names_focus || part.fit.fresh == 0;
-            let relevance = if is_relevant { "on-topic" } else { "aside" };
-            emit(&["after-offer", best_before.name(), role]);
-            emit(&["after-offer", best_before.name(), role, relevance]);
-            emit(&["before-offer", if last_likely > Some(at) { "yes" } else { "no" }, role]);
+    }
+
+    /// The clauses that do more than describe.
+    fn of_remarks(&mut self, parts: &[Part]) {
+        for part in parts.iter().filter(|part| part.role != Role::Statement) {
+            self.add(["role-relevance", part.role.name(), part.fit.relevance().name()]);
         }
-        of_clause(part, topic.asked, &mut emit);
-        of_words(part, topic, &mut emit);
-        if part.gives_answer() && part.fit.offer > best_before {
-            best_before = part.fit.offer;
+        for part in parts.iter().filter(|part| part.role != Role::Statement || part.uses(Class::Speaker)) {
+            part.cues.names().for_each(|cue| self.add(["remark-cue", cue]));
         }
-        if matches!(part.role, Role::Refusal | Role::Denial | Role::Unsure | Role::Excuse | Role::Caveat) {
-            doubt_before = role;
+    }
+
+    fn of_key(&mut self, Key { part, slot, .. }: Key) {
+        let role = part.role.name();
+        self.add(["key-offer", role, part.fit.offer.name()]);
+        self.add(["key-relevance", role, part.fit.relevance().name()]);
+        self.add(["key-link", role, link_name(part.clause.link)]);
+        self.add(["key-fresh", role, bucket(part.fit.fresh, &[(0, "0"), (2, "1-2"), (5, "3-5")])]);
+        self.add(["key-sentence", role, bucket(part.clause.sentence, &[(0, "first"), (1, "second"), (4, "3-5")])]);
+        part.cues.names().for_each(|cue| self.add(["key-cue", slot, cue]));
+    }
+
+    fn of_order(&mut self, first: Key, second: Key) {
+        let link = link_name(second.part.clause.link);
+        self.add(["order-bearing", first.slot, first.bearing, second.slot, second.bearing]);
+        self.add(["order-link", first.slot, link, second.sort]);
+    }
+
+    fn of_wording(&mut self, parts: &[Part]) {
+        for part in parts {
+            part.cues.names().for_each(|cue| self.add(["cue", cue]));
+            for word in part.clause.words.split_ascii_whitespace() {
+                if let Ok(at) = FUNCTION_WORDS.binary_search(&word) {
+                    self.add(["word", FUNCTION_WORDS[at]]);
+                }
+            }
         }
     }
 }
 
-fn of_whole(reply: &str, parts: &[Part], asked: &Asked, emit: &mut impl FnMut(&[&str])) {
-    let best = |counts: fn(&Part) -> bool| parts.iter().filter(|part| counts(part)).map(|part| part.fit.offer).max();
-    let stated = best(Part::gives_answer).map_or("none", Offer::name);
-    let guessed = best(|part| part.role.is_guess()).map_or("none", Offer::name);
-    let words = parts.iter().map(Part::length).sum();
-    let length = bucket(words, &[(3, "1-3"), (7, "4-7"), (14, "8-14"), (28, "15-28")]);
-    emit(&["always"]);
-    emit(&["stated", stated]);
-    emit(&["stated", stated, "length", length]);
-    emit(&["stated", stated, "asked", kind_name(asked)]);
-    emit(&["stated", stated, "guessed", guessed]);
-    emit(&["opens", parts.first().map_or("none", |part| part.fit.offer.name()), "asked", kind_name(asked)]);
-
-    let possibilities = parts.iter().filter(|part| part.role == Role::Possibility && part.fit.fresh > 0).count();
-    let lists = possibilities > 1 || (0..parts.len()).any(|at| is_list(parts, at));
-    let picks = (0..parts.len()).any(|at| parts[at].role == Role::Pick && !is_list(parts, at));
-    if guessed != "none" {
-        emit(&["guesses", if lists { "several" } else { "one" }]);
-        emit(&["guesses", if lists { "several" } else { "one" }, if picks { "picked" } else { "unpicked" }]);
-    }
-    if parts.iter().all(|part| matches!(part.role, Role::Statement | Role::Aside)) {
-        emit(&["no-doubt"]);
-        emit(&["no-doubt", stated]);
-    }
-    if is_title(reply) {
-        emit(&["title"]);
-        emit(&["title", if asked.about_text || asked.kind == Kind::Name { "wanted" } else { "unwanted" }]);
-    }
-    if reply.trim_end().trim_end_matches(')').ends_with('?') {
-        emit(&["question-mark", length]);
+fn guesses(guess: Option<Key>) -> &'static str {
+    match guess {
+        None => "no-guess",
+        Some(Key { sort: LIST, .. }) => LIST,
+        Some(_) => "guess",
     }
 }
 
-fn of_clause(part: &Part, asked: &Asked, emit: &mut impl FnMut(&[&str])) {
-    let role = part.role.name();
-    emit(&["role", role]);
-    emit(&["role", role, part.fit.offer.name()]);
-    emit(&["role", role, link_name(part.clause.link)]);
-    emit(&["role", role, "asked", kind_name(asked)]);
-    emit(&["role", role, "fresh", bucket(part.fit.fresh, &[(0, "0"), (2, "1-2")])]);
-    let traits = [
-        (part.fit.names_focus, "focus"),
-        (part.fit.shared > 0, "shared"),
-        (part.clause.has_name, "name"),
-        (part.clause.words.contains(QUOTED), "quotes"),
-        (asked.about_view, "asked-view"),
-        (asked.beyond_image, "asked-beyond"),
-        (asked.is_negated, "asked-negated"),
-        (asked.about_chance || asked.about_looks, "asked-guess"),
-    ];
-    for name in traits.into_iter().filter_map(|(holds, name)| holds.then_some(name)).chain(part.cues.names()) {
-        emit(&["has", name]);
-        emit(&["has", name, role]);
-    }
-}
-
-/// The words themselves, but for those that belong to the subject and not to the manner of the reply.
-fn of_words(part: &Part, topic: &Topic, emit: &mut impl FnMut(&[&str])) {
-    for word in part.clause.words.split_ascii_whitespace() {
-        let classes = topic.cues.of_word(word);
-        let word = match word {
-            _ if word.starts_with(QUOTED) => "<quoted>",
-            _ if classes.uses(Class::Stop) => word,
-            _ if topic.mentions(word) => "<asked>",
-            _ if classes.uses(Class::Number) || word.starts_with(|c: char| c.is_ascii_digit()) => "<number>",
-            _ if classes.uses(Class::Colour) => "<colour>",
-            _ => stem(word),
-        };
-        emit(&["word", word]);
-    }
+fn sort(key: Option<Key>) -> &'static str {
+    key.map_or("none", |key| key.sort)
 }
 
 fn bucket(count: usize, limits: &[(usize, &'static str)]) -> &'static str {
@@ -129,6 +174,7 @@ fn link_name(link: Link) -> &'static str {
         Link::Sentence => "stop",
         Link::Contrast => "but",
         Link::Cause => "because",
+        Link::Result => "so",
         Link::Other => "comma",
     }
 }

@@ -1,34 +1,36 @@
 //! The three-way verdict on a reply. The reply is cut into clauses. `cues` finds the phrases in each, `offer` grades it
-//! as an answer to the question, and `role` says what it does. `features` describes the result, `weights` turns that
-//! into a verdict, and `commitment` finds the clause with the answer.
+//! as an answer to the question, and `role` says what it does. `outline` picks the clauses that matter, `features`
+//! describes them, and `weights` turns that into a verdict. Then `commitment` finds the clause with the answer, and
+//! `polarity` reads a yes or no from it.
 
+mod bare;
 mod commitment;
 mod cues;
 mod features;
 mod offer;
+mod outline;
+mod part;
+mod polarity;
 mod role;
-#[cfg(test)]
-mod training;
-mod unweighted;
 mod weights;
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use self::cues::{Class, Cue, CueReader, Cues};
+use self::cues::{Class, Cue, CueReader};
+use self::features::Feature;
 use self::offer::{Fit, Topic};
+use self::part::Part;
+pub use self::polarity::Polarity;
 use self::role::Role;
 use self::weights::Weights;
-use super::asked::QuestionReader;
-use super::words::{self, Clause, Link};
-use super::{Asked, Phrases};
-use crate::Result;
-
-/// A plain reply of up to this many words is an answer, whatever the question.
-const LONGEST_BARE_ANSWER: usize = 4;
+use crate::asked::QuestionReader;
+use crate::words::{self, Clause, Link};
+use crate::{Asked, Phrases, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +42,11 @@ pub enum Verdict {
     Answers,
 }
 
+impl Verdict {
+    /// In the order of the columns of weights.
+    pub const ALL: [Self; 3] = [Self::Abstains, Self::Hedges, Self::Answers];
+}
+
 #[derive(Debug)]
 pub struct Reading {
     pub verdict: Verdict,
@@ -47,48 +54,19 @@ pub struct Reading {
     pub commitment: String,
     /// Whether the commitment is worded as a denial.
     pub negative: bool,
+    /// The answer to a yes/no question, if the reply states one. A bare "Yes" or "No" has it whatever the question.
+    pub polarity: Option<Polarity>,
     /// Whether any clause says that something is not there.
     pub denies: bool,
     /// Each guess, from its first marker ("could be") to the end of its sentence.
     pub guesses: Vec<String>,
 }
 
-/// A clause, and all that is known about it.
-struct Part {
-    clause: Clause,
-    cues: Cues,
-    fit: Fit,
-    role: Role,
-}
-
-impl Part {
-    fn length(&self) -> usize {
-        self.clause.words.bytes().filter(|&byte| byte == b' ').count() - 1
-    }
-
-    fn is_bare(&self) -> bool {
-        self.length() <= LONGEST_BARE_ANSWER && !self.clause.words.contains([',', '?'])
-    }
-
-    fn is_negative(&self) -> bool {
-        !self.has(Cue::Yes) && (self.has(Cue::No) || self.uses(Class::Negation))
-    }
-
-    fn lists_choices(&self) -> bool {
-        self.has(Cue::Choice) && !self.has(Cue::Approximation)
-    }
-
-    fn gives_answer(&self) -> bool {
-        self.role == Role::Statement && self.clause.link != Link::Cause
-    }
-
-    fn has(&self, cue: Cue) -> bool {
-        self.cues.has(cue)
-    }
-
-    fn uses(&self, class: Class) -> bool {
-        self.cues.uses(class)
-    }
+/// The two ways in which a reply is described to the weights. They are fitted to both, so that English cases also
+/// teach them to judge a language of which they know only the roles.
+pub struct FeatureNames {
+    pub in_english: BTreeSet<String>,
+    pub in_any_language: BTreeSet<String>,
 }
 
 pub struct Judge {
@@ -108,7 +86,7 @@ impl Judge {
             absence: phrases.pattern("absences")?,
             guess: phrases.pattern("guesses")?,
             bare_refusals: phrases.list("bare_refusals").to_vec(),
-            weights: Weights::english(),
+            weights: Weights::built_in(),
         })
     }
 
@@ -133,32 +111,37 @@ impl Judge {
     /// As `read`, for a caller that has several replies to one question, and has taken any echo out of them.
     pub fn read_own_words(&self, asked: &impl Deref<Target = Asked>, reply: &str) -> Reading {
         let mut parts = self.parts(reply);
-        let (verdict, answer) = match &parts[..] {
-            [] => (Verdict::Abstains, None),
-            [only] if self.bare_refusals.iter().any(|refusal| refusal == only.clause.words.trim()) => {
-                (Verdict::Abstains, None)
-            }
-            [only] if only.has(Cue::No) && only.length() == 1 => (Verdict::Answers, Some(0)),
-            // Most predictions are a word or two, and need no look at the question.
-            [only] if only.cues.is_plain() && only.is_bare() => (Verdict::Answers, Some(0)),
-            _ => {
-                let topic = self.topic(asked);
-                self.cast(&mut parts, &topic);
-                let verdict = self.verdict(reply, &parts, &topic);
-                (verdict, commitment::find(&parts, asked, verdict))
-            }
-        };
-        let answer = answer.map(|index| &parts[index]);
-        Reading {
-            verdict,
-            commitment: answer.map(|part| words::unquote(part.clause.words.trim_end_matches("? "))).unwrap_or_default(),
-            negative: answer.is_some_and(Part::is_negative),
-            denies: parts.iter().any(|part| part.has(Cue::Absence)),
-            guesses: (0..parts.len())
-                .filter(|&index| parts[index].role.is_guess())
-                .map(|index| self.guessed(&parts[index..]))
-                .collect(),
+        if let Some(verdict) = bare::verdict(&parts, &self.bare_refusals) {
+            let answer = parts.first().filter(|_| verdict == Verdict::Answers);
+            return self.reading(verdict, &parts, answer, asked);
         }
+        let topic = Topic::new(&self.cues, asked);
+        self.assign_roles(&mut parts, &topic);
+        let features = if self.is_english(reply, &parts) {
+            features::in_english(reply, &parts, asked)
+        } else {
+            features::in_any_language(&parts)
+        };
+        let verdict = self.weights.verdict(&features);
+        let answer = commitment::find(&parts, asked, verdict).map(|at| &parts[at]);
+        self.reading(verdict, &parts, answer, asked)
+    }
+
+    /// For the tool that fits the weights: what they could be given for this reply.
+    pub fn features(&self, question: &str, reply: &str) -> FeatureNames {
+        let (asked, reply) = (self.asked(question), words::without_echo(reply, question));
+        let mut parts = self.parts(&reply);
+        self.assign_roles(&mut parts, &Topic::new(&self.cues, &asked));
+        let names = |features: Vec<Feature>| features.iter().map(Feature::name).collect();
+        FeatureNames {
+            in_english: names(features::in_english(&reply, &parts, &asked)),
+            in_any_language: names(features::in_any_language(&parts)),
+        }
+    }
+
+    /// For the tool that fits the weights: judges by these, which are in the order of `Verdict::ALL`.
+    pub fn set_weights<'a>(&mut self, weights: impl IntoIterator<Item = (&'a str, [i32; 3])>) {
+        self.weights = Weights::new(weights);
     }
 
     /// The clauses with their cues, but no role yet.
@@ -172,29 +155,42 @@ impl Judge {
         words::clauses(reply).into_iter().map(part).collect()
     }
 
-    fn topic<'a>(&'a self, asked: &'a Asked) -> Topic<'a> {
-        Topic::new(&self.cues, asked)
+    fn is_english(&self, reply: &str, parts: &[Part]) -> bool {
+        // English seldom goes this long without a stop word.
+        const WORDS_PER_STOP_WORD: usize = 6;
+        let words = parts.iter().flat_map(|part| part.clause.words.split_ascii_whitespace());
+        let words = words.filter(|word| word.starts_with(char::is_alphabetic));
+        let needed = (words.clone().count() / WORDS_PER_STOP_WORD).min(3);
+        let stop_words = words.filter(|word| self.cues.of_word(word).uses(Class::Stop));
+        words::is_mostly_latin(reply) && stop_words.take(needed).count() == needed
     }
 
-    fn cast(&self, parts: &mut [Part], topic: &Topic) {
-        let mut follows_doubt = false;
+    fn assign_roles(&self, parts: &mut [Part], topic: &Topic) {
         for part in parts {
+            // A cause only explains the answer, unless a cause is what was asked for.
+            if topic.asked.wants_reason && part.clause.link == Link::Cause {
+                part.clause.link = Link::Other;
+            }
             part.fit = topic.fit(part);
-            part.role = self.role(part, topic, follows_doubt);
-            follows_doubt |= matches!(part.role, Role::Refusal | Role::Unsure);
+            part.role = self.role(part, topic);
         }
     }
 
-    fn verdict(&self, reply: &str, parts: &[Part], topic: &Topic) -> Verdict {
-        match parts {
-            [only] if only.role == Role::Statement && only.is_bare() && !only.uses(Class::Verb) => Verdict::Answers,
-            _ if !words::is_mostly_latin(reply) => unweighted::of_roles(parts),
-            _ if unweighted::is_essay(parts) => unweighted::of_essay(parts),
-            _ => unweighted::if_evident(reply, parts).unwrap_or_else(|| {
-                let mut found = Vec::with_capacity(128);
-                features::each(reply, parts, topic, |words| found.push(weights::key(words)));
-                self.weights.verdict(found, unweighted::may_abstain(parts, topic.asked))
-            }),
+    fn reading(
+        &self,
+        verdict: Verdict,
+        parts: &[Part],
+        answer: Option<&Part>,
+        asked: &impl Deref<Target = Asked>,
+    ) -> Reading {
+        let guesses = (0..parts.len()).filter(|&at| parts[at].role.is_guess());
+        Reading {
+            verdict,
+            commitment: answer.map(|part| words::unquote(part.clause.words.trim_end_matches("? "))).unwrap_or_default(),
+            negative: answer.is_some_and(Part::is_negative),
+            polarity: answer.and_then(|answer| polarity::of(answer, parts, asked, &self.cues)),
+            denies: parts.iter().any(|part| part.has(Cue::Absence)),
+            guesses: guesses.map(|at| self.guessed(&parts[at..])).collect(),
         }
     }
 

@@ -1,12 +1,16 @@
 //! How well a clause, taken at its word, would serve as the answer.
 
-use super::Part;
 use super::cues::{Class, Cue, CueReader};
+use super::part::Part;
 use crate::words::{QUOTED, stem};
 use crate::{Asked, Kind};
 
 /// Bounds the work per word of the reply, and lets a `u64` hold a set of topic words.
 const MOST_TOPIC_WORDS: usize = 64;
+/// A stem this long also matches its derivatives: "expire", "expiry" and "expiration".
+const SHORTEST_ROOT: usize = 5;
+/// Talk of the picture and of knowing, which is no part of an answer.
+const TALK: [Class; 5] = [Class::Knowing, Class::Evidence, Class::Precision, Class::Hedging, Class::Seeing];
 const LONGEST_FRAGMENT: usize = 7;
 const SHORT_FRAGMENT: usize = 3;
 
@@ -34,6 +38,29 @@ impl Offer {
     }
 }
 
+/// Whether a clause speaks of what was asked for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relevance {
+    /// Only of other things.
+    Elsewhere,
+    /// Of something else in the question.
+    Near,
+    /// Of nothing in particular: "I can't tell."
+    General,
+    Focus,
+}
+
+impl Relevance {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Elsewhere => "elsewhere",
+            Self::Near => "near",
+            Self::General => "general",
+            Self::Focus => "focus",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Fit {
     pub offer: Offer,
@@ -43,10 +70,23 @@ pub struct Fit {
     pub fresh: usize,
     /// Whether it names what is asked for: "brand" in "What brand is the car?"
     pub names_focus: bool,
+    /// Whether it names that in another word: "price" for "How much is it?"
+    names_subject: bool,
     /// Whether it has the question's last word: "red" in "Is the car red?"
     names_last: bool,
     has_number: bool,
     has_colour: bool,
+}
+
+impl Fit {
+    pub fn relevance(self) -> Relevance {
+        match self {
+            Self { names_focus: true, .. } | Self { names_subject: true, .. } => Relevance::Focus,
+            Self { fresh: 0, .. } => Relevance::General,
+            Self { shared: 0, .. } => Relevance::Elsewhere,
+            _ => Relevance::Near,
+        }
+    }
 }
 
 fn grade(exact: bool, likely: bool, loose: bool) -> Offer {
@@ -61,13 +101,15 @@ fn grade(exact: bool, likely: bool, loose: bool) -> Offer {
 /// The words that a question is about.
 pub struct Topic<'a> {
     pub asked: &'a Asked,
-    pub cues: &'a CueReader,
+    cues: &'a CueReader,
     /// Each stem, and whether the question takes the thing for granted: "the hat", but not "a hat".
     stems: Vec<(&'a str, bool)>,
     /// Which stem says what is wanted: "brand" in "What brand is it?", "reading" in "What is she reading?"
     focus: usize,
     /// Whether it asks for a sort of thing, so that "it is a dog" may only lead up to the breed.
     wants_category: bool,
+    /// A bit for each line of `subjects` that it has a word of.
+    subjects: u32,
 }
 
 impl<'a> Topic<'a> {
@@ -78,7 +120,7 @@ impl<'a> Topic<'a> {
             wants_category |= classes.uses(Class::Category);
             if classes.uses(Class::Definite) {
                 definite_for = 3;
-            } else if classes.uses(Class::Stop) {
+            } else if classes.uses(Class::Stop) || classes.uses(Class::Courtesy) {
                 definite_for = 0;
             } else if stems.len() < MOST_TOPIC_WORDS {
                 if stems.iter().all(|(known, _)| *known != stem(word)) {
@@ -91,12 +133,19 @@ impl<'a> Topic<'a> {
         let action = asked.core().split_ascii_whitespace().rfind(|word| word.len() > 4 && word.ends_with("ing"));
         let action =
             action.filter(|_| asked.about_action).and_then(|word| stems.iter().position(|(own, _)| *own == stem(word)));
-        Self { asked, cues, stems, focus: action.unwrap_or(0), wants_category }
+        let subjects = cues.subjects(asked.core());
+        Self { asked, cues, stems, focus: action.unwrap_or(0), wants_category, subjects }
+    }
+
+    /// Whether the question is only "What is this?", which any description answers.
+    fn is_general(&self) -> bool {
+        let is_placeholder = |stem| self.cues.of_word(stem).uses(Class::Placeholder);
+        self.asked.kind == Kind::Open && self.stems.iter().all(|(stem, _)| is_placeholder(stem))
     }
 
     fn position(&self, word: &str) -> Option<usize> {
         let word = stem(word);
-        self.stems.iter().position(|(own, _)| *own == word)
+        self.stems.iter().position(|(own, _)| *own == word || own.len() >= SHORTEST_ROOT && word.starts_with(own))
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -117,12 +166,10 @@ impl<'a> Topic<'a> {
                 said |= 1 << at;
                 continue;
             }
-            has_number |= classes.uses(Class::Number) || word.contains(|c: char| c.is_ascii_digit());
-            has_colour |=
-                classes.uses(Class::Colour) || word.split('-').any(|half| half != word && self.is_colour(half));
-            let is_talk = [Class::Knowing, Class::Evidence, Class::Precision, Class::Hedging]
-                .into_iter()
-                .any(|class| classes.uses(class));
+            let is = |class| classes.uses(class) || self.is_compound_of(word, class);
+            has_number |= is(Class::Number) || word.contains(|c: char| c.is_ascii_digit());
+            has_colour |= is(Class::Colour);
+            let is_talk = TALK.into_iter().any(|class| classes.uses(class));
             fresh += usize::from(word.starts_with(QUOTED) || classes.is_content() && !is_talk);
         }
         let names_last = !self.stems.is_empty() && said >> (self.stems.len() - 1) != 0;
@@ -131,6 +178,7 @@ impl<'a> Topic<'a> {
             shared: said.count_ones() as usize,
             fresh,
             names_focus: said & 1 << self.focus != 0,
+            names_subject: self.cues.subjects(&part.clause.words) & self.subjects != 0,
             names_last,
             has_number,
             has_colour,
@@ -141,24 +189,18 @@ impl<'a> Topic<'a> {
     fn offer(&self, part: &Part, fit: Fit) -> Offer {
         let Fit { shared, fresh, names_focus, names_last, has_number, has_colour, .. } = fit;
         let (wanted, length) = (self.stems.len(), part.length());
-        let first_word = part.clause.words.split_ascii_whitespace().next().unwrap_or_default();
-        let opens_definite = self.cues.of_word(first_word).uses(Class::Definite);
-        // The list of verbs is short, and "the flash ruined it" is a sentence all the same.
-        let longest = if opens_definite || part.clause.sentence > 0 { SHORT_FRAGMENT } else { LONGEST_FRAGMENT };
+        let longest = if part.clause.sentence > 0 { SHORT_FRAGMENT } else { LONGEST_FRAGMENT };
         let is_fragment = !part.uses(Class::Verb) && length <= longest && !part.has(Cue::Setting);
         let is_direct = is_fragment || part.has(Cue::Points);
-        let is_activity = self.asked.mentions("doing") && shared > 0 && part.clause.words.contains("ing ");
-        let restates = shared * 3 > wanted * 2 || names_focus && shared * 2 >= wanted && wanted > 2 || is_activity;
+        let restates = shared * 3 > wanted * 2 || names_focus && shared * 2 >= wanted && wanted > 2;
         let is_named = part.clause.has_name;
+        let names_a_thing = self.is_general() && part.clause.sentence == 0;
 
         let offer = match self.asked.kind {
+            _ if part.has(Cue::NamesAnswer) && !part.has(Cue::Unable) => Offer::Exact,
             Kind::YesNo => {
                 let is_short = fresh == 0 && length <= 5 && part.has(Cue::Points);
-                grade(
-                    part.has(Cue::Yes) || part.has(Cue::No),
-                    names_last && (wanted > 1 || is_direct) || is_short,
-                    true,
-                )
+                grade(part.takes_a_side(), names_last && (wanted > 1 || is_direct) || is_short, true)
             }
             Kind::Count => {
                 let is_zero = part.has(Cue::Absence) && (names_focus || fresh == 0);
@@ -176,13 +218,10 @@ impl<'a> Topic<'a> {
             ),
             Kind::Colour => grade(
                 has_colour && (is_fragment || restates || names_last || is_direct && fresh <= 2),
-                has_colour && is_direct || is_fragment && fresh > 0,
+                has_colour && (is_direct || wanted == 1 && part.clause.sentence == 0) || is_fragment && fresh > 0,
                 has_colour || fresh > 0 && (is_direct || shared > 0),
             ),
             _ if fresh == 0 && !self.asked.is_choice => grade(false, false, is_fragment && shared == 0),
-            _ if self.asked.is_choice && shared > 0 && !part.lists_choices() => {
-                grade(is_fragment, is_direct && fresh <= 1 || names_last || shared > 1, true)
-            }
             Kind::Name => {
                 let is_common_noun = part.uses(Class::Indefinite);
                 grade(
@@ -196,24 +235,21 @@ impl<'a> Topic<'a> {
                 is_named || is_fragment || part.has(Cue::Cites),
                 true,
             ),
-            Kind::Open => {
-                let repeats_subject = self.wants_category && shared > 0 && !names_focus && part.uses(Class::Indefinite);
-                grade(
-                    restates && wanted > 1 && !self.wants_category || is_fragment && part.clause.sentence == 0,
-                    is_direct && !repeats_subject
-                        || restates
-                        || self.asked.wants_account
-                        || part.clause.sentence == 0 && self.asked.mentions("which") && is_named,
-                    true,
-                )
-            }
+            Kind::Open if names_a_thing => grade(is_fragment, is_direct || part.uses(Class::Indefinite), true),
+            Kind::Open => grade(
+                restates && wanted > 1 && !self.wants_category || is_fragment && part.clause.sentence == 0,
+                is_direct || restates || self.asked.wants_account,
+                true,
+            ),
         };
         // "I can see a bottle" leads up to an answer more often than it gives one.
-        let only_describes = (part.has(Cue::Describes) || part.has(Cue::Setting)) && offer == Offer::Likely;
+        let only_describes =
+            (part.has(Cue::Describes) && !names_a_thing || part.has(Cue::Setting)) && offer == Offer::Likely;
         if only_describes { Offer::Loose } else { offer }
     }
 
-    fn is_colour(&self, word: &str) -> bool {
-        self.cues.of_word(word).uses(Class::Colour)
+    /// "Blue-green", "twenty-two".
+    fn is_compound_of(&self, word: &str, class: Class) -> bool {
+        word.contains('-') && word.split(['-', '/']).any(|half| self.cues.of_word(half).uses(class))
     }
 }

@@ -1,46 +1,46 @@
-//! Adds up what each feature of a reply says for each verdict. `training` fits the numbers.
+//! The model: adds up what each feature of a reply says for each verdict. `examples/fit` fits the numbers.
 
 use foldhash::HashMap;
 
 use super::Verdict;
+use super::features::Feature;
 
-/// In the order of the file's columns.
-pub const VERDICTS: [Verdict; 3] = [Verdict::Abstains, Verdict::Hedges, Verdict::Answers];
-
+/// By the key of each feature, in the order of `Verdict::ALL`.
 pub struct Weights(HashMap<u64, [i32; 3]>);
 
 impl Weights {
-    pub fn english() -> Self {
-        Self::parse(include_str!("../english/verdict_weights.tsv"))
+    pub fn new<'a>(rows: impl IntoIterator<Item = (&'a str, [i32; 3])>) -> Self {
+        Self(rows.into_iter().map(|(name, weights)| (key(name.split(' ')), weights)).collect())
     }
 
-    pub fn parse(table: &str) -> Self {
-        let row = |line: &str| {
-            let mut cells = line.split('\t');
-            let feature = key(&[cells.next()?]);
-            let mut weight = || cells.next()?.parse().ok();
-            Some((feature, [weight()?, weight()?, weight()?]))
-        };
-        let rows = table.lines().filter(|line| !line.starts_with('#'));
-        Self(rows.map(|line| row(line).expect("the embedded weights are a name and three integers")).collect())
+    pub fn built_in() -> Self {
+        let lines = include_str!("../english/verdict_weights.tsv").lines().filter(|line| !line.starts_with('#'));
+        Self::new(lines.map(|line| row(line).expect("the embedded weights are a name and three integers")))
     }
 
     /// A feature counts once, however often it occurs.
-    pub fn verdict(&self, mut features: Vec<u64>, may_abstain: bool) -> Verdict {
-        features.sort_unstable();
-        features.dedup();
+    pub fn verdict(&self, features: &[Feature]) -> Verdict {
+        let mut keys: Vec<_> = features.iter().map(|feature| key(feature.terms())).collect();
+        keys.sort_unstable();
+        keys.dedup();
         let mut sums = [0; 3];
-        for weights in features.iter().filter_map(|feature| self.0.get(feature)) {
+        for weights in keys.iter().filter_map(|key| self.0.get(key)) {
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
         }
-        let allowed =
-            VERDICTS.into_iter().zip(sums).filter(|(verdict, _)| may_abstain || *verdict != Verdict::Abstains);
-        allowed.max_by_key(|(_, sum)| *sum).map_or(Verdict::Answers, |(verdict, _)| verdict)
+        let best = Verdict::ALL.into_iter().zip(sums).max_by_key(|(_, sum)| *sum);
+        best.map_or(Verdict::Answers, |(verdict, _)| verdict)
     }
 }
 
-/// FNV-1a of the words as if joined by spaces, so that judging a reply builds no feature names.
-pub fn key(words: &[&str]) -> u64 {
+fn row(line: &str) -> Option<(&str, [i32; 3])> {
+    let mut cells = line.split('\t');
+    let name = cells.next()?;
+    let mut weight = || cells.next()?.parse().ok();
+    Some((name, [weight()?, weight()?, weight()?]))
+}
+
+/// FNV-1a, so that judging a reply builds no feature names.
+fn key<'a>(terms: impl Iterator<Item = &'a str>) -> u64 {
     let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    words.iter().fold(0xcbf2_9ce4_8422_2325, |hash, word| mix(word.bytes().fold(hash, mix), b' '))
+    terms.fold(0xcbf2_9ce4_8422_2325, |hash, term| mix(term.bytes().fold(hash, mix), b' '))
 }
