@@ -196,7 +196,9 @@ fn is_excuse(part: &Part, asked: &Asked) -> bool {
     let (fit, is_negated) = (part.fit, part.uses(Class::Negation));
     // "A blurry photo of a red kettle" still says what it is.
     let names_it = part.has(Cue::Describes) && fit.fresh > 1 && fit.offer >= Offer::Likely;
-    if asked.about_view || part.takes_a_side() || !is_negated && (names_it || part.has(Cue::Assures)) {
+    // "Why can't the car move?" "It is blocked."
+    let was_asked_for = asked.about_view || asked.is_negated && asked.wants_reason && !part.uses(Class::Evidence);
+    if was_asked_for || part.takes_a_side() || !is_negated && (names_it || part.has(Cue::Assures)) {
         return false;
     }
     let is_about_seeing = part.uses(Class::Evidence) || part.uses(Class::Speaker);
