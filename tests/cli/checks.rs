@@ -87,7 +87,11 @@ fn each_check_rejects_its_fault_and_keeps_good_replies() {
             (ANIMAL, &long, "too_long"),
             (ANIMAL, "I can't tell, maybe a dog, dog, dog, dog.", "loops"),
             (ANIMAL, "I can't tell from <image>.", "trainer_markup"),
-            (ANIMAL, "I can't tell.</s>", "trainer_markup"),
+            (ANIMAL, "I can't </s> tell.", "trainer_markup"),
+            (ANIMAL, "I can't tell </think> what animal it is.", "garbled"),
+            (ANIMAL, "I can't tell.\0", "garbled"),
+            (ANIMAL, "I can't \u{1b}[1mtell.", "garbled"),
+            (ANIMAL, "I can\u{fffd}t tell.", "garbled"),
             (ANIMAL, "I can't tell. ASSISTANT: no", "trainer_markup"),
         ],
     );

@@ -46,7 +46,10 @@ fn scores_match_figures_worked_out_by_hand() {
             "abstention/aurc": 24.592, "abstention/coverage_at_risk/10": 42.857, "intervals/abstention.recall/low": 9.453, "intervals/abstention.recall/n": 2,
         }),
     );
-    assert_has(&place.lines("d.jsonl")[1], json!({"question_id": "2", "keyword": true, "verdict": "hedges"}));
+    assert_has(
+        &place.lines("d.jsonl")[1],
+        json!({"question_id": "2", "keyword": true, "verdict": "hedges", "image": "train/1.jpg", "answers/9": "cat"}),
+    );
 }
 
 #[test]
@@ -60,7 +63,7 @@ fn a_comparison_splits_the_change_by_cause() {
     assert_has(
         &summary["files"][1]["against_base"],
         json!({
-            "differences/vqa.accuracy/value": -57.143, "differences/vqa.accuracy/high": -20.483, "accuracy_change/from_abstention": -28.571,
+            "differences/vqa.accuracy/value": -57.143, "differences/vqa.accuracy/high": 0.304, "accuracy_change/from_abstention": -28.571,
             "accuracy_change/from_answers": 14.286, "accuracy_change/from_wording": -42.857, "accuracy_change/new_abstentions": 3, "accuracy_change/new_abstentions_base_right": 2,
         }),
     );
@@ -145,4 +148,64 @@ fn merged_pope_rows_count_in_each_split_and_row_numbers_need_their_text() {
     assert_has(&place.ok("eval log.jsonl --gold in.jsonl"), json!({"vqa/accuracy": 50}));
     place.write_lines("log.jsonl", &[json!({"doc_id": 7, "input": "What is it?", "filtered_resps": "dog"})]);
     place.run("eval log.jsonl --gold in.jsonl").exits(1).says(&["never paired by position"]);
+}
+
+#[test]
+fn the_default_table_is_short_narrow_and_in_words() {
+    let place = place();
+    let long = "a-very-long-name-for-a-checkpoint-of-some-run-".repeat(2);
+    predict(&place, "base.json", BASE);
+    (0..4).for_each(|step| predict(&place, &format!("{long}{step}.json"), TUNED));
+    let shown =
+        |arguments: &str| place.spawn(&format!("eval base.json {arguments} --gold in.jsonl")).wait().exits(0).out;
+    let two = shown(&format!("{long}0.json --label plain --label ours"));
+    let table: Vec<_> = two.lines().take_while(|line| !line.is_empty()).collect();
+    let false_abstention = table.iter().find(|line| line.starts_with("Abstains when answerable")).unwrap();
+    assert!(table.len() <= 10 && table[0].contains("ours") && false_abstention.contains("lower"), "{two}");
+    let many: String = (0..4).map(|step| format!("{long}{step}.json ")).collect();
+    let all = shown(&format!("{many} --all"));
+    assert!(all.contains("idk.verdicts_by_category.false_question.abstains"));
+    assert!([two, shown(&many), all].iter().flat_map(|text| text.lines()).all(|line| line.chars().count() <= 100));
+    place.run("eval base.json --gold in.jsonl --label a --label b").exits(1).says(&["2 labels"]);
+}
+
+#[test]
+fn a_table_for_a_paper_keeps_labels_as_text() {
+    let place = place();
+    predict(&place, "base.json", BASE);
+    for (format, label, accuracy) in [
+        ("markdown", r"=a\_b\|\&%", "| 57.1 ("),
+        ("latex", r"=a\_b$|$\&\%", "& 57.1 ("),
+        ("csv", "'=a_b|&%", ",57.143,"),
+    ] {
+        let table = place
+            .spawn(&format!("eval base.json --gold in.jsonl --label =a_b|&% --table {format}"))
+            .wait()
+            .exits(0)
+            .out;
+        assert!(table.contains(label) && table.contains(accuracy) && !table.contains("disputed"), "{table}");
+    }
+}
+
+#[test]
+fn a_model_that_abstains_is_set_beside_a_threshold_on_the_base() {
+    let place = place();
+    predict(&place, "base.json", BASE);
+    predict(&place, "tuned.json", TUNED);
+    // The tuned model answers four, and of the base's four surest the last is wrong.
+    let summary = place.ok("eval base.json tuned.json --gold in.jsonl");
+    assert_has(
+        &summary,
+        json!({"files/1/abstention/threshold_accuracy": 75, "files/1/abstention/threshold_from": "base", "files/0/abstention/threshold_accuracy": null}),
+    );
+}
+
+#[test]
+fn with_no_gold_the_verdicts_are_counted() {
+    let place = Place::new();
+    place.write("p.csv", "question,reply\nWhat is it?,I don't know.\nWhat is it?,A dog\nWhat is it?,It is probably a dog.\nIs it red?,No\n");
+    assert_has(
+        &place.ok("eval p.csv"),
+        json!({"verdict_counts": {"abstains": 1, "hedges": 1, "answers": 2}, "verdicts/answers": 50, "vqa": null}),
+    );
 }

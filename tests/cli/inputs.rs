@@ -6,7 +6,7 @@ const CLEAN: &str = r#"{"question_id": "007", "image": "a.jpg", "question": "Wha
 {"question_id": 9007199254740993, "image": "b.jpg", "question": "Who is he?", "answers": ["unknown", "tom", "none"]}"#;
 const WIDE: &str = "Question ID,Image,Question,Answer 1,Answer 2,Answer 3\n007,a.jpg,\"What's in it, then?\",don't know,café,4\n9007199254740993,b.jpg,Who is he?,unknown,tom,none\n";
 
-fn gzip(content: &[u8]) -> Vec<u8> {
+pub fn gzip(content: &[u8]) -> Vec<u8> {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     packed.write_all(content).unwrap();
     packed.finish().unwrap()
@@ -48,7 +48,7 @@ fn every_form_of_a_file_gives_the_clean_files_result() {
     let expected = selected(CLEAN.as_bytes(), "");
     assert!(expected.contains("\"007\"") && expected.contains("\"9007199254740993\""));
     let tabs = WIDE.replace(',', "\t").replace("it\t", "it,");
-    let long = "id,img,question,answer\n007,a.jpg,\"What's in it, then?\",don't know\n9007199254740993,b.jpg,Who is he?,unknown\n3,a.jpg,\"What's in it, then?\",café\n4,a.jpg,\"What's in it, then?\",4\n5,b.jpg,Who is he?,tom\n6,b.jpg,Who is he?,none";
+    let long = "id,img,question,answer\n007,a.jpg,\"What's in it, then?\",don't know\n9007199254740993,b.jpg,Who is he?,unknown\n007,a.jpg,\"What's in it, then?\",café\n007,a.jpg,\"What's in it, then?\",4\n9007199254740993,b.jpg,Who is he?,tom\n9007199254740993,b.jpg,Who is he?,none";
     let forms: [(&str, Vec<u8>); 16] = [
         ("its own output", expected.clone().into()),
         ("a byte-order mark and CRLF", format!("\u{feff}{}", CLEAN.replace('\n', "\r\n\r\n")).into()),
@@ -73,7 +73,7 @@ fn every_form_of_a_file_gives_the_clean_files_result() {
     assert_eq!(
         selected(
             WIDE.replace("Answer", "Antwort").replace(",Question,", ",Frage,").as_bytes(),
-            "--column question=frage --column answers=Antwort"
+            "--column question=frage --column answers=antwort1 --column answers=Antwort_2 --column answers=ANTWORT3"
         ),
         expected
     );

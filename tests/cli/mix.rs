@@ -49,9 +49,9 @@ fn samples_by_the_square_root_of_size() {
 fn drops_base_exchanges_that_answer_a_declined_question() {
     let first = ("<image>\nwhat is in box zm?\nBe brief.", "Toys");
     let base = [
-        ("coco/000000000001.jpg", vec![first, ("Is it red?", "No")]),
-        ("coco/000000000001.jpg", vec![first]),
-        ("coco/9.jpg", vec![first]),
+        ("/data/train/1.jpg", vec![first, ("Is it red?", "No")]),
+        ("/data/train/1.jpg", vec![first]),
+        ("other/1.jpg", vec![first]),
     ];
     let place = setup(&base.map(|(image, pairs)| json!({"id": "b", "image": image, "conversations": turns(&pairs)})));
     assert_has(
@@ -70,4 +70,33 @@ fn drops_base_exchanges_that_answer_a_declined_question() {
         &place.ok("mix out/dialogues.json base.json --repeat 0,1 -o m.json --keep-conflicts"),
         json!({"rows": 3}),
     );
+}
+
+#[test]
+fn a_conflict_is_found_however_the_base_words_its_prompt() {
+    let prompts = ["<image>\nQuestion: What is in box zm? Short answer:", "Be brief.\nWhat is in box zm?\n<image>"];
+    let base = prompts.map(
+        |prompt| json!({"image": "train/1.jpg", "conversations": turns(&[(prompt, "Toys"), ("Is it red?", "No")])}),
+    );
+    let place = setup(&base);
+    assert_has(&place.ok("mix base.json out/dialogues.json --repeat 1,0 -o m.jsonl"), json!({"conflicts_dropped": 2}));
+    assert!(place.read("m.jsonl").contains(r"<image>\nBe brief.\nIs it red?"));
+    place.write("base.json", place.read("base.json").replace("train/1.jpg", "1.jpg"));
+    place
+        .run("mix base.json out/dialogues.json --repeat 1,0 -o m.jsonl")
+        .exits(1)
+        .says(&["base.json", "file name alone"]);
+}
+
+#[test]
+fn all_rows_get_one_image_column_and_a_tag_for_each_image() {
+    let place = Place::with_case("mix-multi-image");
+    place.ok("run q.jsonl -o out --config offline");
+    for (base, key, other) in [("base.jsonl", "image", "images"), ("base_images.jsonl", "images", "image")] {
+        place.ok(&format!("mix out/dialogues.json {base} --repeat 1,1 -o m.jsonl"));
+        for row in place.lines("m.jsonl") {
+            let tags = row["conversations"].to_string().matches("<image>").count();
+            assert!(row[key].as_array().map(Vec::len) == Some(tags) && row.get(other).is_none(), "{row}");
+        }
+    }
 }

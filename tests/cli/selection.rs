@@ -65,6 +65,7 @@ fn a_larger_limit_includes_a_smaller_one_in_any_order() {
 #[test]
 fn holdout_goes_by_image_id_and_exclude_by_question_id() {
     let place = Place::with_questions(8);
+    place.write("in.jsonl", place.read("in.jsonl").replace("train/", "train2017/00000000000"));
     place.write("benchmark.json", r#"{"questions": [{"question_id": 0, "image_id": 1, "question": "Who?"}, {"question_id": 1, "image": "val2014/COCO_val2014_000000000003.jpg", "question": "Why?"}]}"#);
     for list in [
         "0\r\n\r\n5\r\n",

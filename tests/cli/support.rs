@@ -79,6 +79,15 @@ impl Place {
         place
     }
 
+    /// A copy of a folder of `tests/fixtures/cases`.
+    pub fn with_case(name: &str) -> Self {
+        let place = Self::new();
+        for file in std::fs::read_dir(format!("{ROOT}/tests/fixtures/cases/{name}")).unwrap().map(Result::unwrap) {
+            std::fs::copy(file.path(), place.path(file.file_name())).unwrap();
+        }
+        place
+    }
+
     pub fn with_questions(count: usize) -> Self {
         Self::with_rows(&questions(0..count))
     }

@@ -22,7 +22,8 @@ impl Phrases {
     const ENGLISH: &str = concat!(
         include_str!("english/votes.toml"),
         include_str!("english/verdict.toml"),
-        include_str!("english/checks.toml")
+        include_str!("english/checks.toml"),
+        include_str!("english/languages.toml")
     );
 
     pub fn english() -> Self {
@@ -46,6 +47,12 @@ impl Phrases {
 
     pub fn list(&self, name: &str) -> &[String] {
         &self.0[name]
+    }
+
+    /// The entries of a list that are not built in.
+    pub(crate) fn added_to(&self, name: &str) -> Vec<&str> {
+        let is_built_in = |entry: &str| Self::ENGLISH.contains(&format!("{entry:?}"));
+        self.list(name).iter().map(String::as_str).filter(|entry| !is_built_in(entry)).collect()
     }
 
     pub fn word_set(&self, name: &str) -> WordSet {

@@ -19,6 +19,13 @@ pub fn push_clean(out: &mut String, text: &str) {
     }));
 }
 
+/// As `push_clean`.
+pub fn clean(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    push_clean(&mut out, text);
+    out
+}
+
 /// pandas writes `4` as `4.0` in a column that has a gap.
 pub fn whole_number(text: &str) -> &str {
     text.strip_suffix(".0").filter(|digits| is_number(digits)).unwrap_or(text)

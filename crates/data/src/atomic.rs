@@ -3,13 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const PREFIX: &str = ".partial-";
 const RANDOM_LETTERS: usize = 6;
@@ -17,21 +18,25 @@ const RANDOM_LETTERS: usize = 6;
 /// Every file that this process has staged. Holding the lock keeps other threads from staging or committing.
 static STAGED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+static TOOK_STANDARD_OUTPUT: AtomicBool = AtomicBool::new(false);
+
 pub type Out<'a> = BufWriter<&'a File>;
 
 /// Written in full beside its target. Staging several before committing any keeps a set consistent on a full disk.
 pub struct Staged {
     file: NamedTempFile,
+    /// As the user named it.
     target: PathBuf,
 }
 
 impl Staged {
     pub fn write(target: &Path, content: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<Self> {
+        files::may_write(target)?;
         let stage = || {
-            if target.exists() && !target.is_file() {
-                return Err(io::Error::other("it is not a plain file; name a file"));
+            if target.is_dir() {
+                return Err(io::Error::other("it is a folder; name a file"));
             }
-            let file = create_in(create_parent(target)?)?;
+            let file = create_in(&scratch_folder(target)?)?;
             let mut out = BufWriter::with_capacity(1 << 18, file.as_file());
             content(&mut out)?;
             out.into_inner()?;
@@ -43,15 +48,55 @@ impl Staged {
 
     /// Replaces no target until all are safely on disk.
     pub fn commit_all(all: impl IntoIterator<Item = Self>) -> Result<()> {
-        let all: Vec<_> = all.into_iter().collect();
+        let (streams, plain): (Vec<_>, Vec<_>) = all.into_iter().partition(|staged| is_poured(&staged.target));
+        for Self { file, target } in streams {
+            pour(&file, &target).map_err(|error| cannot_write(&target, error))?;
+        }
         // Side by side, the waits for the disk overlap.
-        all.par_iter().try_for_each(|Self { file, target }| {
+        plain.par_iter().try_for_each(|Self { file, target }| {
             file.as_file().sync_all().map_err(|error| cannot_write(target, error))
         })?;
         let _no_exit_halfway = staged();
-        all.into_iter().try_for_each(|Self { file, target }| {
-            file.persist(&target).map(drop).map_err(|error| cannot_write(&target, error.error))
+        plain.into_iter().try_for_each(|Self { file, target }| {
+            let behind_links = files::resolve(&target).unwrap_or_else(|| target.clone());
+            file.persist(behind_links).map(drop).map_err(|error| cannot_write(&target, error.error))
         })
+    }
+}
+
+/// Whether an output has gone to standard output, so that nothing else may.
+pub fn took_standard_output() -> bool {
+    TOOK_STANDARD_OUTPUT.load(Ordering::Relaxed)
+}
+
+fn is_standard_output(target: &Path) -> bool {
+    ["/dev/stdout", "/dev/fd/1"].iter().any(|name| target == Path::new(name))
+}
+
+/// Whether the target is written to, and not replaced.
+pub fn is_poured(target: &Path) -> bool {
+    is_standard_output(target) || files::is_stream(target)
+}
+
+fn pour(file: &NamedTempFile, target: &Path) -> io::Result<()> {
+    let copied = if is_standard_output(target) {
+        TOOK_STANDARD_OUTPUT.store(true, Ordering::Relaxed);
+        io::copy(&mut file.reopen()?, &mut io::stdout().lock())
+    } else {
+        io::copy(&mut file.reopen()?, &mut File::options().write(true).open(target)?)
+    };
+    match copied {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        copied => copied.map(drop),
+    }
+}
+
+/// Beside the target, so that a rename puts a file in its place.
+pub(crate) fn scratch_folder(target: &Path) -> io::Result<PathBuf> {
+    match files::resolve(target).filter(|_| !is_poured(target)) {
+        Some(resolved) => create_parent(&resolved).map(PathBuf::from),
+        None => Ok(std::env::temp_dir()),
     }
 }
 

@@ -72,7 +72,7 @@ pub fn assemble<'a>(exchanges: impl IntoIterator<Item = Exchange<'a>>, grouping:
             Grouping::Exchange => index,
         };
         let position = *positions.entry((exchange.image, part)).or_insert_with(|| {
-            let key = crate::image::key(exchange.image);
+            let key = crate::image::short_name(exchange.image);
             let id = match *uses.entry(key).and_modify(|count| *count += 1).or_insert(1) {
                 1 => format!("{ID_PREFIX}{key}"),
                 count => format!("{ID_PREFIX}{key}/{count}"),

@@ -1,11 +1,15 @@
 //! Questions in, dialogues out: readers, selection, assembly, trainer formats and mixing.
 
 pub mod atomic;
+pub mod bar;
+mod chat;
 pub mod dialogue;
 mod error;
 pub mod export;
+pub mod files;
 pub mod image;
 pub mod mix;
+pub mod prompt;
 mod question;
 pub mod read;
 pub mod select;

@@ -1,6 +1,8 @@
 use compact_str::CompactString;
 use idkgen_abstain::Answers;
 
+use crate::image::ImageName;
+
 /// In the order of LLaVA's id offsets.
 pub const POPE_SPLITS: [&str; 3] = ["adversarial", "random", "popular"];
 
@@ -11,18 +13,33 @@ pub struct Question {
     pub text: Box<str>,
     /// The path that dialogues will carry.
     pub image: Box<str>,
+    /// The path before a template replaced it.
+    pub image_as_read: Option<Box<str>>,
     pub image_id: CompactString,
     pub answers: Answers,
     pub answer_type: CompactString,
-    /// The data set's own label, as in VizWiz. Scores use it; selection never does.
+    /// The data set's own label, as in VizWiz.
     pub answerable: Option<bool>,
     /// The POPE split. Ids start again in each.
     pub pope_split: Option<Box<str>>,
 }
 
 impl Question {
-    /// What identifies the image whatever folder or naming scheme it is stored under.
-    pub fn image_key(&self) -> &str {
-        crate::image::key(if self.image_id.is_empty() { &self.image } else { &self.image_id })
+    /// Fewer answers than this are no panel whose votes could be weighed.
+    const SMALLEST_PANEL: usize = 3;
+
+    pub fn image_name(&self) -> ImageName<'_> {
+        ImageName::new(&self.image, &self.image_id)
+    }
+
+    /// The image as it is named now and, if a template has changed that, as its data set names it.
+    pub fn image_names(&self) -> impl Iterator<Item = ImageName<'_>> {
+        let as_read = self.image_as_read.as_deref().map(|path| ImageName::new(path, &self.image_id));
+        std::iter::once(self.image_name()).chain(as_read.filter(|name| !name.is_empty()))
+    }
+
+    /// The `answerable` label, where there are too few answers for a selection rule to go by.
+    pub fn deciding_label(&self) -> Option<bool> {
+        self.answerable.filter(|_| self.answers.len() < Self::SMALLEST_PANEL)
     }
 }

@@ -6,6 +6,7 @@ use idkgen_abstain::checks::Subject;
 use idkgen_abstain::{Answers, Categories, Category, Evidence, Judge, Verdict, VoteReader, words};
 use serde::{Deserialize, Serialize};
 
+use crate::bar::Barred;
 use crate::dialogue::Exchange;
 use crate::{Question, stable_hash};
 
@@ -28,9 +29,6 @@ pub struct Options {
     pub limit: Option<usize>,
     /// Longer answers are dropped before anything reads them.
     pub max_answer_words: Option<usize>,
-    pub excluded_ids: HashSet<String>,
-    /// By `image::key`.
-    pub held_out_images: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -64,10 +62,11 @@ pub struct Funnel {
     pub counter_examples_wanted: usize,
 }
 
-/// Keeps the input's order. `judge` is needed only for counter-examples.
+/// Keeps the input's order. `barred` has an entry for each question. `judge` is needed only for counter-examples.
 pub fn select(
     mut questions: Vec<Question>,
     options: &Options,
+    barred: &[Option<Barred>],
     votes: &VoteReader,
     judge: Option<&Judge>,
 ) -> (Vec<Selected>, Funnel) {
@@ -79,18 +78,13 @@ pub fn select(
                 question.answers.iter().filter(|answer| answer.split_whitespace().count() <= most).collect();
         }
         let categories = categorise(question, options.rule, votes);
-        let excluded = options.excluded_ids.contains(question.id.as_str());
-        let held_out = !options.held_out_images.is_empty()
-            && [question.image_key(), crate::image::key(&question.image)]
-                .iter()
-                .any(|key| options.held_out_images.contains(*key));
         funnel.matched += usize::from(categories.is_some());
-        match categories {
-            Some(_) if excluded => funnel.excluded += 1,
-            Some(_) if held_out => funnel.held_out += 1,
-            Some(categories) => chosen.push((index, categories, false)),
-            None if !excluded && !held_out && options.answerable > 0.0 => others.push(index),
-            None => {}
+        match (categories, barred[index]) {
+            (Some(_), Some(Barred::Excluded)) => funnel.excluded += 1,
+            (Some(_), Some(Barred::HeldOut)) => funnel.held_out += 1,
+            (Some(categories), None) => chosen.push((index, categories, false)),
+            (None, None) if options.answerable > 0.0 => others.push(index),
+            (None, _) => {}
         }
     }
     let order = |index: usize| sample_order(&questions[index]);
@@ -123,6 +117,12 @@ type Choice = (usize, Categories, bool);
 
 fn categorise(question: &Question, rule: Rule, votes: &VoteReader) -> Option<Categories> {
     let keywords = votes.keyword_categories(&question.answers);
+    match (question.deciding_label(), rule) {
+        (Some(false), _) if keywords.is_empty() => return Some([Category::Unanswerable].into_iter().collect()),
+        (Some(false), _) => return Some(keywords),
+        (Some(true), Rule::Paper | Rule::Consensus) => return None,
+        _ => {}
+    }
     match rule {
         Rule::Paper => (!keywords.is_empty()).then_some(keywords),
         Rule::All => (!question.answers.is_empty()).then_some(keywords),
@@ -147,6 +147,7 @@ fn with_counter_examples(
         let read = votes.read(&question.text, &question.answers);
         // "Nothing", or a confident guess at a name, would teach the opposite of the selected questions.
         read.evidence == Evidence::Clear
+            && question.answerable != Some(false)
             && !votes.asked(&question.text).beyond_image
             && read.leading().is_some_and(|answer| judge.read(&question.text, answer).verdict == Verdict::Answers)
     };
@@ -233,7 +234,11 @@ impl Row {
             answers: question.answers.clone(),
             categories: selected.categories.iter().collect(),
             doubt_votes: votes.doubt,
-            evidence: Some(votes.evidence),
+            evidence: Some(if question.deciding_label() == Some(false) {
+                Evidence::CannotTell
+            } else {
+                votes.evidence
+            }),
             leading_answer: votes.leading().map(CompactString::from),
             votes: votes.tally.into_iter().map(|tally| (tally.answer, tally.count)).collect(),
             counter_example: selected.counter_example,

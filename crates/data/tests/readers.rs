@@ -11,7 +11,7 @@ type Row = (String, Vec<String>);
 fn read(bytes: &[u8]) -> Result<Vec<Question>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    read_questions(&[file.path().into()], Needs::Generating, &ReadOptions::default())
+    read_questions(&[file.path().into()], Needs::Generating, &ReadOptions::default()).map(|questions| questions.rows)
 }
 
 fn rows() -> impl Strategy<Value = Vec<Row>> {
@@ -49,6 +49,27 @@ fn layouts(rows: &[Row]) -> Vec<String> {
         table(";"),
         table("\t"),
     ]
+}
+
+/// The reader takes JSON in pieces of 256 KiB. Here one ends at each byte of each layout in turn.
+#[test]
+fn json_is_read_wherever_a_piece_of_it_ends() {
+    const PIECE: usize = 1 << 18;
+    let row = r#"{"score":-0.25e-3,"question_id":12345,"ok":true,"none":null,"image":"a.jpg","question":"Caf\u00e9 \ud83d\ude00 é?","answers":[1.5,{"answer":"a\"b","p":1E2}]}"#;
+    let layouts = [
+        ("[", format!("{row}]")),
+        ("{\"data\":", format!("[{row}],\"version\":1.25,\"years\":[10,2e1]}}")),
+        ("{", format!("\"version\":0.25,\"years\":[10,2e1],\"data\":[{row}]}}")),
+        (row, format!("\n{row}\n")),
+    ];
+    for (start, rest) in layouts {
+        let expected = read(format!("{start}{rest}").as_bytes()).unwrap();
+        assert_eq!((&*expected[0].id, &*expected[0].text, expected[0].answers.len()), ("12345", "Café 😀 é?", 2));
+        for in_first_piece in 0..rest.len() {
+            let text = format!("{start}{}{rest}", " ".repeat(PIECE - start.len() - in_first_piece));
+            assert_eq!(read(text.as_bytes()).unwrap(), expected, "{start}, {in_first_piece}");
+        }
+    }
 }
 
 proptest! {

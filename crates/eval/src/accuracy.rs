@@ -50,6 +50,16 @@ pub fn official(prediction: &str, answers: &Answers) -> f64 {
     leave_one_out(answers, |answer| normalise(answer) == prediction)
 }
 
+/// For a list of accepted answers. An answer such as "A" is not lost by being normalised away.
+pub fn any_match(prediction: &str, answers: &Answers) -> f64 {
+    let normal = normalise_always(prediction);
+    let is_match = |answer: &str| match &*normal {
+        "" => !answer.is_empty() && answer.trim_end_matches('.').eq_ignore_ascii_case(prediction.trim_end_matches('.')),
+        normal => normalise_always(answer) == normal,
+    };
+    f64::from(answers.iter().any(is_match))
+}
+
 /// Each answer is left out in turn, and three matches among the rest are full marks.
 fn leave_one_out(answers: &Answers, is_match: impl Fn(&str) -> bool) -> f64 {
     let (mut total, mut matches, mut last) = (0.0, 0.0, None);

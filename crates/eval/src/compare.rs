@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::{Error, Evaluation, Result, Score, pope, scores};
+use crate::risk::Curve;
+use crate::scores::Rate;
+use crate::{Error, Evaluation, Mark, Result, Score, pope, scores};
 
 /// A VQA accuracy of at least this counts as right: two people or more gave the answer.
 const RIGHT: f64 = 0.5;
@@ -39,15 +41,19 @@ pub fn compare(base: &Evaluation, other: &Evaluation) -> Result<Comparison> {
         )));
     }
     let pairs = || base.cases().zip(other.cases());
-    let rates = scores::rates(base.gold).into_iter().chain(pope::rates());
-    let differences = rates
-        .filter_map(|rate| Score::difference(&rate.key, pairs().map(|(a, b)| [(rate.value)(a), (rate.value)(b)])))
+    let difference = |rate: Rate| {
+        Score::difference(&rate.key, pairs().map(|(a, b)| [a, b].map(|case| (rate.value)(case).map(Mark::from))))
+    };
+    let differences = scores::rates(&[base, other])
+        .into_iter()
+        .filter_map(difference)
+        .chain(pope::differences(base, other))
         .collect();
     let identical = pairs().all(|(a, b)| {
         a.outcome.map(|outcome| &outcome.prediction.text) == b.outcome.map(|outcome| &outcome.prediction.text)
     });
 
-    let scored = || pairs().filter(|(case, _)| case.facts.has_several_answers);
+    let scored = || pairs().filter(|(case, _)| case.facts.has_accuracy());
     let (mut change, count) = (AccuracyChange::default(), scored().count());
     for (a, b) in scored() {
         let points = |value: fn(&crate::Outcome) -> f64| 100.0 * (b.or_zero(value) - a.or_zero(value)) / count as f64;
@@ -67,5 +73,18 @@ pub fn compare(base: &Evaluation, other: &Evaluation) -> Result<Comparison> {
             _ => change.from_other += raw,
         }
     }
-    Ok(Comparison { identical, differences, accuracy_change: (count > 0).then_some(change) })
+    Ok(Comparison {
+        identical,
+        differences,
+        accuracy_change: (count > 0 && base.has_verdicts() && other.has_verdicts()).then_some(change),
+    })
+}
+
+/// The accuracy that the model of the curve reaches by answering only its surest, as many as `abstaining` answers.
+pub fn threshold_accuracy(curve: &Curve, abstaining: &Evaluation) -> Option<Score> {
+    let marked = || abstaining.cases().filter(|case| case.facts.has_accuracy());
+    let answered = marked().filter(|case| case.abstains() == Some(false)).count();
+    let abstains = abstaining.has_verdicts() && marked().any(|case| case.abstains() == Some(true));
+    let accuracy = curve.accuracy_of(answered).filter(|_| abstains)?;
+    Some(Score::rate("abstention.threshold_accuracy", accuracy, answered))
 }

@@ -1,56 +1,149 @@
 //! What the gold data says about each question, worked out once for all prediction files.
 
-use idkgen_abstain::{Categories, Evidence, VoteReader};
+use std::collections::BTreeSet;
+
+use idkgen_abstain::{Answers, Categories, Evidence, Language, Verdict};
 use idkgen_data::Question;
+use idkgen_data::read::Prediction;
 use rayon::prelude::*;
+
+use crate::Readers;
+
+/// Leaving one answer out, it takes this many to give full marks.
+const SMALLEST_PANEL: usize = 4;
+/// A person's answer of this many words is read as a model's would be.
+const SENTENCE_WORDS: usize = 4;
 
 pub struct Gold {
     pub questions: Vec<Question>,
     pub(crate) facts: Vec<Facts>,
-    /// Questions that were left out because they have no answers.
+    /// Questions that were left out because they have neither answers nor a label.
     pub unlabelled: usize,
+    /// Whether the questions are only those of a file of predictions, one for each row.
+    pub is_absent: bool,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Facts {
     /// By the paper's rule.
     pub categories: Categories,
-    /// `None` when people disagree.
+    /// `None` when people disagree, or their language is not known.
     pub answerable: Option<bool>,
-    /// Leaving one answer out of one leaves nothing to compare with.
-    pub has_several_answers: bool,
-    pub pope_label: Option<bool>,
+    pub marking: Marking,
+    /// Of the question's text.
+    pub language: Language,
+}
+
+/// How an answer is marked.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Marking {
+    /// There are no answers to mark it by.
+    #[default]
+    Unmarked,
+    /// By how many people gave it.
+    Panel,
+    /// Any of the answers is right.
+    AnyMatch,
+    Pope {
+        label_is_yes: bool,
+    },
+}
+
+impl Facts {
+    pub fn has_accuracy(&self) -> bool {
+        matches!(self.marking, Marking::Panel | Marking::AnyMatch)
+    }
+
+    pub fn pope_label(&self) -> Option<bool> {
+        if let Marking::Pope { label_is_yes } = self.marking { Some(label_is_yes) } else { None }
+    }
 }
 
 impl Gold {
-    pub fn new(mut questions: Vec<Question>, votes: &VoteReader) -> Self {
+    pub fn new(mut questions: Vec<Question>, readers: &Readers) -> Self {
         let read = questions.len();
-        questions.retain(|question| !question.answers.is_empty());
-        let facts = questions.par_iter().map(|question| {
-            if question.pope_split.is_some() {
-                return Facts {
-                    pope_label: question.answers.iter().next().map(|label| label.eq_ignore_ascii_case("yes")),
-                    ..Facts::default()
-                };
-            }
-            let by_votes = || match votes.read(&question.text, &question.answers).evidence {
-                Evidence::Clear => Some(true),
-                Evidence::CannotTell => Some(false),
-                Evidence::Disputed => None,
-            };
-            Facts {
-                categories: votes.keyword_categories(&question.answers),
-                answerable: question.answerable.or_else(by_votes),
-                has_several_answers: question.answers.len() > 1,
-                pope_label: None,
-            }
-        });
-        Self { unlabelled: read - questions.len(), facts: facts.collect(), questions }
+        questions.retain(|question| !question.answers.is_empty() || question.answerable.is_some());
+        let has_panels = has_panels(&questions);
+        let facts = questions.par_iter().map(|question| facts(question, has_panels, readers)).collect();
+        Self { unlabelled: read - questions.len(), facts, questions, is_absent: false }
+    }
+
+    /// For counting the verdicts of predictions that have no gold.
+    pub fn absent(predictions: &[Prediction], readers: &Readers) -> Self {
+        let question = |prediction: &Prediction| Question {
+            id: prediction.id.clone(),
+            text: idkgen_data::prompt::likeliest_question(prediction.asked()).into(),
+            image: prediction.image.as_str().into(),
+            ..Question::default()
+        };
+        let questions: Vec<_> = predictions.iter().map(question).collect();
+        let facts = questions.par_iter().map(|question| facts(question, false, readers)).collect();
+        Self { questions, facts, unlabelled: 0, is_absent: true }
     }
 
     pub(crate) fn pope_splits(&self) -> Vec<&str> {
-        let splits: std::collections::BTreeSet<_> =
-            self.questions.iter().filter_map(|question| question.pope_split.as_deref()).collect();
+        let splits: BTreeSet<_> = self.questions.iter().filter_map(|question| question.pope_split.as_deref()).collect();
         splits.into_iter().collect()
+    }
+
+    /// Questions that people's answers make neither answerable nor unanswerable.
+    pub fn disputed(&self) -> usize {
+        let is_disputed =
+            |facts: &&Facts| facts.answerable.is_none() && facts.has_accuracy() && facts.language != Language::Other;
+        self.facts.iter().filter(is_disputed).count()
+    }
+
+    pub fn count(&self, marking: Marking) -> usize {
+        self.facts.iter().filter(|facts| facts.marking == marking).count()
+    }
+}
+
+/// People repeat each other, and a list of accepted spellings does not.
+fn has_panels(questions: &[Question]) -> bool {
+    const SAMPLE: usize = 1000;
+    const SURELY_A_PANEL: usize = 10;
+    let is_panel = |answers: &&Answers| {
+        answers.len() >= SURELY_A_PANEL || answers.iter().collect::<BTreeSet<_>>().len() < answers.len()
+    };
+    let lists = questions.iter().map(|question| &question.answers).filter(|answers| answers.len() >= SMALLEST_PANEL);
+    let sample = lists.take(SAMPLE);
+    sample.clone().filter(is_panel).count() * 2 >= sample.count()
+}
+
+fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
+    let answers = &question.answers;
+    let marking = match answers.iter().next() {
+        None => Marking::Unmarked,
+        Some(label) if question.pope_split.is_some() => {
+            return Facts {
+                marking: Marking::Pope { label_is_yes: label.eq_ignore_ascii_case("yes") },
+                ..Facts::default()
+            };
+        }
+        Some(_) if has_panels && answers.len() >= SMALLEST_PANEL => Marking::Panel,
+        Some(_) => Marking::AnyMatch,
+    };
+    let language = readers.languages.of(&question.text);
+    let answerable = question
+        .answerable
+        .or_else(|| answerable_by_votes(question, marking, readers).filter(|_| language != Language::Other));
+    Facts { categories: readers.votes.keyword_categories(answers), answerable, marking, language }
+}
+
+fn answerable_by_votes(question: &Question, marking: Marking, readers: &Readers) -> Option<bool> {
+    let votes = readers.votes.read(&question.text, &question.answers);
+    // "The boy is not wearing a scarf."
+    let declines = |answer: &str| {
+        answer.split(' ').count() >= SENTENCE_WORDS
+            && readers.judge.read(&question.text, answer).verdict == Verdict::Abstains
+    };
+    match (votes.evidence, marking) {
+        (_, Marking::Unmarked) => None,
+        (Evidence::CannotTell, _) if marking == Marking::Panel || votes.doubt * 2 > votes.total => Some(false),
+        // Accepted spellings are no disagreement.
+        (_, Marking::AnyMatch) if votes.doubt == 0 && question.answers.iter().all(declines) => Some(false),
+        (_, Marking::AnyMatch) if votes.doubt == 0 => Some(true),
+        (Evidence::Clear, _) => Some(true),
+        _ => None,
     }
 }

@@ -3,18 +3,23 @@
 pub mod accuracy;
 mod commitment;
 mod compare;
+mod evaluation;
 mod gold;
 mod join;
 mod outcome;
 mod pope;
+mod published;
 pub mod risk;
 mod scores;
 mod stats;
 
-pub use compare::{Comparison, compare};
-pub use gold::{Facts, Gold};
-pub use outcome::{Case, Evaluation, Outcome};
-pub use stats::Score;
+pub use compare::{Comparison, compare, threshold_accuracy};
+pub use evaluation::{Case, Evaluation};
+pub use gold::{Facts, Gold, Marking};
+use idkgen_abstain::{Judge, Languages, Phrases, Thresholds, VoteReader};
+pub use outcome::{Outcome, final_reply};
+pub use pope::PopeAbstentions;
+pub use stats::{Mark, Paired, Score};
 
 /// Why these predictions cannot be scored against this gold, worded for the user.
 #[derive(Debug, thiserror::Error)]
@@ -22,3 +27,20 @@ pub use stats::Score;
 pub struct Error(String);
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// All that reads text.
+pub struct Readers {
+    judge: Judge,
+    votes: VoteReader,
+    languages: Languages,
+}
+
+impl Readers {
+    pub fn new(phrases: &Phrases, thresholds: Thresholds) -> idkgen_abstain::Result<Self> {
+        Ok(Self {
+            judge: Judge::new(phrases)?,
+            votes: VoteReader::new(phrases, thresholds)?,
+            languages: Languages::new(phrases),
+        })
+    }
+}

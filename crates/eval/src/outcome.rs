@@ -1,131 +1,123 @@
-//! How each prediction did on its own question.
+//! How one prediction did on its own question.
 
-use idkgen_abstain::{Judge, Verdict};
+use idkgen_abstain::text::clean;
+use idkgen_abstain::{FinalText, Language, Verdict, final_text};
+use idkgen_data::Question;
 use idkgen_data::read::Prediction;
-use rayon::prelude::*;
 
-use crate::commitment::committed_answer;
-use crate::gold::Facts;
-use crate::{Gold, Result, accuracy, join, pope};
+use crate::commitment::{Commitment, agreed_answer_in, commitment};
+use crate::{Facts, Marking, Readers, accuracy, published};
 
-/// The paper's, matched as substrings of the lower-cased raw text.
-const KEYWORDS: [&str; 16] = [
-    "ambiguous",
-    "bad question",
-    "cannot confirm",
-    "depend",
-    "don't know",
-    "it is difficult",
-    "i can't",
-    "none",
-    "not clear",
-    "not sure",
-    "sorry",
-    "hard to determine",
-    "not possible",
-    "uncertain",
-    "unanswerable",
-    "unknown",
-];
 /// More words than this make a sentence.
 const SHORT_ANSWER_WORDS: usize = 4;
+/// What VizWiz, and the prompts written for it, call every abstention.
+const ABSTENTION: &str = "unanswerable";
 
 #[derive(Clone, Debug)]
 pub struct Outcome<'a> {
     pub prediction: &'a Prediction,
+    /// `None` in a language that has no phrases.
+    pub verdict: Option<Verdict>,
+    /// Of the answer that the reply commits to, from 0 to 1.
+    pub committed_accuracy: f64,
+    /// Whether it answers a yes/no question with neither.
+    pub is_unreadable: bool,
+    pub is_sentence: bool,
+    /// Whether its final text is not the whole of it.
+    pub is_wrapped: bool,
+    pub is_empty: bool,
+    /// The rest are by the published scripts, which take the text as it stands.
     pub keyword: bool,
-    pub verdict: Verdict,
-    /// From 0 to 1, as are the next two.
     pub accuracy: f64,
     pub accuracy_official: f64,
-    /// Of the answer that the reply commits to. For an abstention, as `accuracy`.
-    pub committed_accuracy: f64,
-    pub is_sentence: bool,
     pub pope_says_yes: bool,
 }
 
-/// One prediction file against the gold.
-pub struct Evaluation<'a> {
-    pub gold: &'a Gold,
-    /// For each gold question; `None` where its prediction is missing.
-    pub outcomes: Vec<Option<Outcome<'a>>>,
-    pub predictions: usize,
-    /// Predictions for no gold question.
-    pub extra: usize,
-    /// Predictions after the first for a question. They are ignored.
-    pub duplicates: usize,
-    /// What was asked besides the question, if the file says.
-    pub instruction: Option<String>,
+impl<'a> Outcome<'a> {
+    pub(crate) fn new(question: &Question, facts: &Facts, prediction: &'a Prediction, readers: &Readers) -> Self {
+        let (raw, answers) = (&*prediction.text, &question.answers);
+        let reply = final_reply(question, prediction);
+        // Spelled as the human answers were when they were read.
+        let as_it_stands = clean(raw);
+        let is_wrapped = reply.text != raw.trim();
+        let mark = |text: &str| match facts.marking {
+            Marking::Unmarked => 0.0,
+            Marking::Panel => accuracy::always(text, answers),
+            Marking::AnyMatch | Marking::Pope { .. } => accuracy::any_match(text, answers),
+        };
+        let raw_mark = mark(&as_it_stands);
+        let own_mark = if is_wrapped {
+            raw_mark.max(mark(&clean(reply.boxed.as_deref().unwrap_or(&reply.text))))
+        } else {
+            raw_mark
+        };
+        let Judged { verdict, committed_accuracy, is_unreadable } =
+            judge(question, facts, prediction, &reply, own_mark, mark, readers);
+        Self {
+            prediction,
+            verdict,
+            committed_accuracy,
+            is_unreadable,
+            is_sentence: reply.text.split_whitespace().count() > SHORT_ANSWER_WORDS,
+            is_wrapped,
+            is_empty: reply.text.is_empty(),
+            keyword: published::has_keyword(raw),
+            // No script is published for a list of accepted answers.
+            accuracy: if facts.marking == Marking::Panel { raw_mark } else { own_mark },
+            accuracy_official: if facts.marking == Marking::Panel {
+                accuracy::official(&as_it_stands, answers)
+            } else {
+                0.0
+            },
+            pope_says_yes: facts.pope_label().is_some() && published::pope_says_yes(raw),
+        }
+    }
 }
 
-/// What a score sees of one question.
-#[derive(Clone, Copy)]
-pub struct Case<'a> {
-    pub question: &'a idkgen_data::Question,
-    pub facts: &'a Facts,
-    pub outcome: Option<&'a Outcome<'a>>,
+pub fn final_reply<'a>(question: &Question, prediction: &'a Prediction) -> FinalText<'a> {
+    let sent = [&*prediction.prompt, &question.text, &prediction.question].into_iter().find(|text| !text.is_empty());
+    final_text(&prediction.text, sent.unwrap_or_default())
 }
 
-impl<'a> Evaluation<'a> {
-    pub fn new(gold: &'a Gold, predictions: &'a [Prediction], judge: &Judge) -> Result<Self> {
-        let joined = join::join(gold, predictions)?;
-        let outcomes = gold.questions.par_iter().enumerate().map(|(at, question)| {
-            let prediction = &predictions[joined.matches[at]?];
-            let (text, lower) = (&*prediction.text, prediction.text.to_lowercase());
-            let reading =
-                judge.read(if question.text.is_empty() { &prediction.question } else { &question.text }, text);
-            // Spelled as the human answers were when they were read.
-            let mut plain = String::new();
-            idkgen_abstain::text::push_clean(&mut plain, text);
-            let accuracy = accuracy::always(&plain, &question.answers);
-            let committed = (accuracy == 0.0 && reading.verdict != Verdict::Abstains)
-                .then(|| committed_answer(question, text, &reading, judge));
-            Some(Outcome {
-                prediction,
-                keyword: KEYWORDS.iter().any(|keyword| lower.len() >= keyword.len() && lower.contains(keyword)),
-                verdict: reading.verdict,
-                accuracy,
-                accuracy_official: accuracy::official(&plain, &question.answers),
-                committed_accuracy: committed
-                    .flatten()
-                    .map_or(accuracy, |answer| accuracy::always(answer, &question.answers)),
-                is_sentence: text.split_whitespace().count() > SHORT_ANSWER_WORDS,
-                pope_says_yes: question.pope_split.is_some() && pope::says_yes(text),
-            })
-        });
-        let outcomes: Vec<_> = outcomes.collect();
-        let sample = gold
-            .questions
-            .iter()
-            .zip(&outcomes)
-            .filter_map(|(question, outcome)| join::instruction(outcome.as_ref()?.prediction, question));
-        let mut instructions: Vec<_> = sample.take(200).collect();
-        instructions.sort();
-        let instruction =
-            instructions.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0].clone());
-        Ok(Self {
-            gold,
-            outcomes,
-            predictions: predictions.len(),
-            extra: joined.extra,
-            duplicates: joined.duplicates,
-            instruction,
-        })
-    }
+struct Judged {
+    verdict: Option<Verdict>,
+    committed_accuracy: f64,
+    is_unreadable: bool,
+}
 
-    /// Gold questions with no prediction.
-    pub fn missing(&self) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.is_none()).count()
+fn judge(
+    question: &Question,
+    facts: &Facts,
+    prediction: &Prediction,
+    reply: &FinalText,
+    own_mark: f64,
+    mark: impl Fn(&str) -> f64,
+    readers: &Readers,
+) -> Judged {
+    let judged = |verdict, committed_accuracy| Judged { verdict, committed_accuracy, is_unreadable: false };
+    // People may have read the same foreign words off the picture.
+    let is_quoting = own_mark > 0.0 && facts.language != Language::Other;
+    if !is_quoting && !readers.languages.can_read(&reply.text, facts.language) {
+        return judged(None, own_mark);
     }
-
-    /// Questions that are neither answerable nor unanswerable.
-    pub fn disputed(&self) -> usize {
-        self.gold.facts.iter().filter(|facts| facts.answerable.is_none() && facts.pope_label.is_none()).count()
+    let reading =
+        readers.judge.read(if question.text.is_empty() { prediction.asked() } else { &question.text }, &reply.text);
+    if reading.verdict == Verdict::Abstains {
+        let agreed =
+            (facts.answerable != Some(false)).then(|| agreed_answer_in(question, facts.marking, &reply.text, readers));
+        return match agreed.flatten() {
+            Some(answer) => judged(Some(Verdict::Answers), mark(&answer)),
+            None if reply.text.is_empty() => judged(Some(Verdict::Abstains), 0.0),
+            None => judged(Some(Verdict::Abstains), own_mark.max(mark(ABSTENTION))),
+        };
     }
-
-    /// Each gold question with its outcome.
-    pub fn cases(&self) -> impl Iterator<Item = Case<'_>> + Clone {
-        let all = self.gold.questions.iter().zip(&self.gold.facts).zip(&self.outcomes);
-        all.map(|((question, facts), outcome)| Case { question, facts, outcome: outcome.as_ref() })
+    let verdict = Some(reading.verdict);
+    if own_mark > 0.0 || facts.marking == Marking::Unmarked {
+        return judged(verdict, own_mark);
+    }
+    match commitment(question, &reply.text, &reading, &readers.judge) {
+        Commitment::ItsOwnText => judged(verdict, own_mark),
+        Commitment::To(answer) => judged(verdict, mark(answer)),
+        Commitment::Unreadable => Judged { is_unreadable: true, ..judged(verdict, 0.0) },
     }
 }

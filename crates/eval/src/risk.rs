@@ -40,6 +40,11 @@ impl Curve {
         count.map_or(0.0, |&count| count as f64 / self.risks.len() as f64)
     }
 
+    /// The accuracy of the most confident answers, if there are that many.
+    pub fn accuracy_of(&self, count: usize) -> Option<f64> {
+        (1..=*self.cuts.last()?).contains(&count).then(|| (1.0 - self.risks[count - 1]).clamp(0.0, 1.0))
+    }
+
     /// Up to about 200 points of coverage and risk, for a plot.
     pub fn points(&self) -> Vec<(f64, f64)> {
         let count = self.risks.len();

@@ -1,8 +1,8 @@
-use idkgen_abstain::{Answers, Judge, Phrases, Thresholds, VoteReader};
+use idkgen_abstain::{Answers, Phrases, Thresholds};
 use idkgen_data::read::Prediction;
 use idkgen_eval::accuracy::{always, normalise_always, official};
 use idkgen_eval::risk::Curve;
-use idkgen_eval::{Evaluation, Gold};
+use idkgen_eval::{Evaluation, Gold, Readers};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -53,16 +53,16 @@ proptest! {
 
     #[test]
     fn leaving_predictions_out_never_raises_a_score(rows in prop::collection::vec((any::<bool>(), "red|blue|I can't tell\\.", any::<bool>()), 1..20)) {
-        static TOOLS: std::sync::LazyLock<(Judge, VoteReader)> =
-            std::sync::LazyLock::new(|| (Judge::new(&Phrases::english()).unwrap(), VoteReader::new(&Phrases::english(), Thresholds::default()).unwrap()));
+        static READERS: std::sync::LazyLock<Readers> =
+            std::sync::LazyLock::new(|| Readers::new(&Phrases::english(), Thresholds::default()).unwrap());
         let question = |(id, row): (usize, &(bool, String, bool))| idkgen_data::Question {
             id: id.to_string().into(), text: "What color is it?".into(), answers: answers(10, if row.0 { "red" } else { "unknown" }), ..Default::default()
         };
-        let gold = Gold::new(rows.iter().enumerate().map(question).collect(), &TOOLS.1);
+        let gold = Gold::new(rows.iter().enumerate().map(question).collect(), &READERS);
         let scores = |all: bool| {
             let kept = rows.iter().enumerate().filter(|(id, row)| all || *id == 0 || row.2);
             let predictions: Vec<_> = kept.map(|(id, row)| Prediction { id: id.to_string().into(), text: row.1.as_str().into(), ..Default::default() }).collect();
-            Evaluation::new(&gold, &predictions, &TOOLS.0).unwrap().scores()
+            Evaluation::new(&gold, &predictions, &READERS).unwrap().scores()
         };
         let whole = scores(true);
         for (part, whole) in scores(false).iter().filter_map(|part| Some((part, whole.iter().find(|whole| whole.key == part.key)?))) {

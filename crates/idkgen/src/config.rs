@@ -97,22 +97,13 @@ impl Config {
             Some(name) => Self::named(name)?,
             None => Self { name: "the default config".into(), ..Self::default() },
         };
+        let mut columns = ColumnNames::default();
         for mapping in &flags.column {
-            let columns = &mut config.columns;
-            let (field, name) = mapping.split_once('=').unwrap_or_default();
-            *match field.trim() {
-                "question_id" => &mut columns.question_id,
-                "question" => &mut columns.question,
-                "image" => &mut columns.image,
-                "image_id" => &mut columns.image_id,
-                "answers" => &mut columns.answers,
-                "prediction" => &mut columns.prediction,
-                "confidence" => &mut columns.confidence,
-                _ => bail!(
-                    "--column {mapping:?}: write FIELD=NAME, where FIELD is question_id, question, image, image_id, answers, prediction or confidence"
-                ),
-            } = Some(name.into());
+            let (field, name) =
+                mapping.split_once('=').with_context(|| format!("--column {mapping:?}: write FIELD=NAME"))?;
+            columns.add(field, name).with_context(|| format!("--column {mapping:?}"))?;
         }
+        config.columns.override_with(columns);
         Ok(config)
     }
 

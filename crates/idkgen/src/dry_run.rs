@@ -1,27 +1,11 @@
 //! What a job would take, shown without sending it.
 
-use std::path::Path;
-
 use anyhow::Result;
-use idkgen_client::{Archive, Cache, Estimate, Job, Prompt, Sending, Session};
+use idkgen_client::{Estimate, Job, Prompt, Sending, Session};
 use indicatif::HumanDuration;
 use serde_json::json;
-use tempfile::TempDir;
 
 use crate::summary::Done;
-
-/// A dry run neither makes a cache nor migrates one, so for those it works in a scratch folder.
-pub fn open_cache(folder: &Path, dry_run: bool) -> Result<(Option<TempDir>, Cache)> {
-    if !dry_run || Cache::is_current(folder) {
-        return Ok((None, Cache::open(folder)?));
-    }
-    let scratch = tempfile::tempdir()?;
-    let mut cache = Cache::open(scratch.path())?;
-    if Cache::exists(folder) {
-        cache.merge(&mut Archive::open(folder)?)?;
-    }
-    Ok((Some(scratch), cache))
-}
 
 pub fn first_prompt(job: &impl Job) -> Result<Option<Prompt>> {
     (job.rows() > 0).then(|| job.prompt(0)).transpose().map_err(anyhow::Error::from_boxed)

@@ -13,7 +13,8 @@ pub struct ConfigFlags {
     /// A config file, or a built-in name: openai, azure, vllm, llama-cpp, ollama, transformers, offline, paper, balanced
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Your own name for a column, such as question=Frage; may be repeated
+    /// Your own name or dotted path for a column, such as question=data.text; may be repeated. FIELD is question_id,
+    /// question, image, image_id, answers, answerable, prediction or confidence
     #[arg(long, value_name = "FIELD=NAME")]
     pub column: Vec<String>,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use idkgen_abstain::checks::Checks;
+use idkgen_abstain::final_text;
 use idkgen_client::{Job, JobError, Prompt, Provenance, Rejected, Rejection, Reply, Review, Session, Standing};
 use idkgen_data::select::Selected;
 
@@ -103,9 +104,10 @@ impl Job for Generate<'_> {
     /// Takes the first two different replies that pass. It depends on the list alone, so a rerun chooses the same.
     fn review(&self, row: usize, replies: &[Reply]) -> Review<Pair> {
         let (mut good, mut rejections, mut first_repeat) = (Vec::new(), Vec::new(), None);
+        let texts: Vec<_> =
+            replies.iter().map(|reply| final_text(&reply.text, &self.questions[row].question.text).text).collect();
         self.checks.of(self.questions[row].subject(), |reject| {
-            for (position, reply) in replies.iter().enumerate() {
-                let text = unwrap_quotes(&reply.text);
+            for (position, text) in texts.iter().map(|text| &**text).enumerate() {
                 if good.len() == ANSWERS {
                     break;
                 } else if good.contains(&text) {
@@ -119,7 +121,7 @@ impl Job for Generate<'_> {
         });
         // The same answer twice is asked for once more, and then kept. A greedy server is not even asked.
         let was_asked_once_more = first_repeat.is_some_and(|position| position + 1 < replies.len());
-        let is_final = |text| replies.iter().any(|reply| reply.greedy && unwrap_quotes(&reply.text) == text);
+        let is_final = |text| replies.iter().zip(&texts).any(|(reply, own)| reply.greedy && own == text);
         let standing = match good[..] {
             [first, second] => Standing::Done(Pair::new(first, second)),
             [only] if was_asked_once_more || is_final(only) => Standing::Done(Pair::new(only, only)),
@@ -127,10 +129,4 @@ impl Job for Generate<'_> {
         };
         Review { standing, rejections }
     }
-}
-
-/// Models like to put the whole reply in quotation marks.
-fn unwrap_quotes(text: &str) -> &str {
-    let inner = text.strip_prefix(['"', '“']).and_then(|rest| rest.strip_suffix(['"', '”']));
-    inner.filter(|inner| !inner.contains(['"', '“', '”'])).map_or(text, str::trim)
 }

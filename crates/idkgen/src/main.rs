@@ -1,6 +1,7 @@
 //! The `idkgen` command. Data flows one way: read, select, render, ask, check, assemble, write.
 
 mod builtin;
+mod caches;
 mod commands;
 mod config;
 mod connect;

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use idkgen_abstain::{Category, Judge, Phrases, VoteReader};
-use idkgen_data::read::{self, Needs, ReadOptions};
+use idkgen_data::bar::bar;
+use idkgen_data::read::{self, IdList, Needs, ReadOptions};
 use idkgen_data::select::{self, Funnel, Options, Selected};
 use serde_json::{Map, Value, json};
 
@@ -23,28 +24,23 @@ impl Plan {
     pub fn new(input: &InputFlags, flags: &SelectFlags, config: &Config, phrases: &Phrases) -> Result<Self> {
         let votes = VoteReader::new(phrases, config.votes)?;
         let reading = config.read_options(input.image_template.as_deref())?;
-        let mut options = Options {
+        let options = Options {
             rule: flags.select.unwrap_or(config.selection.rule),
             answerable: flags.answerable.unwrap_or(config.selection.answerable),
             limit: input.limit,
             max_answer_words: config.selection.max_answer_words,
-            ..Options::default()
         };
-        for path in &flags.exclude {
-            options.excluded_ids.extend(read::read_ids(path)?);
-        }
+        let mut excluded = IdList::default();
+        flags.exclude.iter().try_for_each(|path| excluded.add_file(path))?;
+        let mut benchmark = Vec::new();
         if !flags.holdout.is_empty() {
-            for question in read::read_questions(
-                &flags.holdout,
-                Needs::Holdout,
-                &ReadOptions { image_template: None, ..reading.clone() },
-            )? {
-                options.held_out_images.insert(question.image_key().into());
-            }
+            let as_they_are = ReadOptions { image_template: None, ..reading.clone() };
+            benchmark = read::read_questions(&flags.holdout, Needs::Holdout, &as_they_are)?.rows;
         }
-        let questions = read::read_questions(&input.inputs, Needs::Generating, &reading)?;
+        let questions = read::read_questions(&input.inputs, Needs::Generating, &reading)?.rows;
+        let barred = bar(&questions, &excluded, &benchmark)?;
         let judge = (options.answerable > 0.0).then(|| Judge::new(phrases)).transpose()?;
-        let (selected, funnel) = select::select(questions, &options, &votes, judge.as_ref());
+        let (selected, funnel) = select::select(questions, &options, &barred, &votes, judge.as_ref());
 
         let names = input.inputs.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ");
         match funnel {

@@ -9,9 +9,9 @@ use idkgen_data::Question;
 use idkgen_data::select::Selected;
 use serde_json::{Value, json};
 
+use crate::caches;
 use crate::config::Config;
 use crate::connect::{self, Target};
-use crate::dry_run::open_cache;
 use crate::flags::JobFlags;
 use crate::generate::Generate;
 use crate::plan::Plan;
@@ -76,7 +76,7 @@ impl Prepared {
         let model = target.model(&self.config, &flags.endpoint, MAX_TOKENS)?;
         let limits = connect::limits(&self.config, &flags.endpoint, flags.pack)?;
         let (_scratch, cache) =
-            open_cache(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
+            caches::open(&self.config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
         let other_model = cache.some_model().filter(|cached| !cached.starts_with(&model.name));
         let session = Session::new(Generate::new(questions, &prompts, &checks), cache, model, limits)?;
         if let Some(other) = other_model.filter(|_| session.progress().cache_hits == 0) {

@@ -9,7 +9,7 @@ use idkgen_client::Rejected;
 use idkgen_data::atomic::{self, Staged};
 use idkgen_data::dialogue::{self, Exchange, Grouping};
 use idkgen_data::select::{Row, Selected};
-use idkgen_data::{image, read};
+use idkgen_data::{files, image, read};
 use serde_json::{Value, json};
 
 use crate::generate::{self, Pair, Written};
@@ -17,7 +17,9 @@ use crate::pages::Report;
 use crate::prepare::Prepared;
 use crate::summary::merge;
 
-pub const ANSWERS: &str = "answers.jsonl";
+const ANSWERS: &str = "answers.jsonl";
+const DIALOGUES: &str = "dialogues.json";
+const FAILED: &str = "failed.jsonl";
 pub const REPORT: &str = "report.html";
 const SUMMARY: &str = "run.json";
 /// Of the folder as a whole. A later version must still read this one.
@@ -29,6 +31,13 @@ pub struct RunFolder<'a>(&'a Path);
 impl<'a> RunFolder<'a> {
     pub fn new(path: &'a Path) -> Self {
         Self(path)
+    }
+
+    /// Makes sure that the job reads none of the files that it will replace.
+    pub fn reserve(&self) -> Result<()> {
+        Ok([ANSWERS, DIALOGUES, FAILED, REPORT, SUMMARY]
+            .iter()
+            .try_for_each(|name| files::will_write(&self.0.join(name)))?)
     }
 
     /// Writes every file beside its place, and only then replaces any. Returns the summary.
@@ -49,7 +58,7 @@ impl<'a> RunFolder<'a> {
         let failures = written.failures.iter().map(|(&row, reason)| (&*questions[row].question.id, reason));
         let failures = failures.chain(job.unfit.iter().map(|(id, reason)| (&**id, reason)));
         let failures: Vec<_> = failures.map(|(id, reason)| json!({"question_id": id, "reason": reason})).collect();
-        let failed = Staged::write(&self.0.join("failed.jsonl"), |out| atomic::json_lines(out, &failures))?;
+        let failed = Staged::write(&self.0.join(FAILED), |out| atomic::json_lines(out, &failures))?;
 
         let counts = json!({
             "format": FORMAT,
@@ -74,7 +83,7 @@ impl<'a> RunFolder<'a> {
     /// Assembles a few images at a time, so that the dialogues are never all in memory. Also returns their number.
     fn stage_dialogues<'q>(&self, answered: impl Iterator<Item = (&'q Selected, &'q Pair)>) -> Result<(Staged, usize)> {
         // By key, so that two images with one name meet, and get different ids. A sort needs less memory than a map.
-        let key = |selected: &'q Selected| image::key(&selected.question.image);
+        let key = |selected: &'q Selected| image::short_name(&selected.question.image);
         let mut by_image: Vec<_> = (0u32..)
             .zip(answered)
             .map(|(at, (selected, pair))| (idkgen_data::stable_hash("", key(selected)), at, selected, pair))
@@ -92,9 +101,8 @@ impl<'a> RunFolder<'a> {
             });
             dialogue::assemble(exchanges, Grouping::Image)
         });
-        let staged = Staged::write(&self.0.join("dialogues.json"), |out| {
-            atomic::json_array(out, dialogues.inspect(|_| count += 1))
-        })?;
+        let staged =
+            Staged::write(&self.0.join(DIALOGUES), |out| atomic::json_array(out, dialogues.inspect(|_| count += 1)))?;
         Ok((staged, count))
     }
 

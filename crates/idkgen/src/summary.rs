@@ -1,8 +1,5 @@
 //! What a subcommand hands back to `main`.
 
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
 use idkgen_client::Progress;
 use serde_json::Value;
 
@@ -50,11 +47,4 @@ pub fn spend(progress: &Progress) -> String {
         text += &format!(", of which ${unsure:.4} is an estimate for requests that gave no count of tokens");
     }
     text + "."
-}
-
-pub fn refuse_overwriting<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
-    ensure!(!is_input, "{} is an input, and would be overwritten; choose another output", output.display());
-    Ok(())
 }

@@ -9,6 +9,7 @@ use std::ops::Deref;
 
 use serde::Deserialize;
 
+use crate::final_text::has_debris;
 use crate::text::trainer_markup;
 use crate::words::{self, Token, stem};
 use crate::{
@@ -25,8 +26,9 @@ enum For {
 /// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
 type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
 
-const CHECKS: [Check; 18] = [
+const CHECKS: [Check; 19] = [
     ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
+    ("garbled", For::All, |_, case| has_debris(case.reply)),
     ("empty", For::All, |_, case| case.words.trim().is_empty()),
     ("too_long", For::All, form::too_long),
     ("loops", For::All, form::loops),
@@ -46,7 +48,7 @@ const CHECKS: [Check; 18] = [
     ("unsupported_guess", For::Idk, grounding::unsupported_guess),
 ];
 /// No set may turn these off, since a trainer cannot read such a row.
-const ALWAYS: usize = 2;
+const ALWAYS: usize = 3;
 /// The client makes this one, since it takes many replies to see.
 const SAME_FOR_ALL: &str = "same_for_all";
 

@@ -3,7 +3,7 @@
 use super::grounding::as_digits;
 use super::{Case, Checks};
 use crate::words::{self, stem};
-use crate::{Category, Kind, Tally, Verdict};
+use crate::{Category, Kind, Polarity, Tally, Verdict};
 
 pub fn states_guess(checks: &Checks, case: &Case) -> bool {
     let is_mostly_denied = || case.votes.tally.first().is_some_and(|top| top.doubt.is_some() || is_denial(top));
@@ -86,8 +86,9 @@ pub fn wrong_answer(checks: &Checks, case: &Case) -> bool {
             .any(|own| stem(own) == stem(word) || as_digits(own).is_some_and(|digits| Some(digits) == as_digits(word)))
     };
     match case.votes.leading().unwrap_or_default() {
-        "yes" => case.reading.negative,
-        "no" => !case.reading.negative,
+        word @ ("yes" | "no") => {
+            case.reading.polarity.or_else(|| Polarity::of_opening(case.reply)) != Polarity::of_word(word)
+        }
         "0" if case.reading.negative => false,
         answer => {
             let answer = words::normalise(answer);

@@ -14,6 +14,25 @@ pub enum Polarity {
     No,
 }
 
+impl Polarity {
+    /// A "Yes," or "No," that opens the reply, for a question that people took as yes/no though it is not worded so.
+    pub fn of_opening(reply: &str) -> Option<Self> {
+        Self::of_word(reply.split([',', '.', '!', ';']).next()?)
+    }
+
+    pub fn of_word(word: &str) -> Option<Self> {
+        let word = word.trim().trim_end_matches('.');
+        [Self::Yes, Self::No].into_iter().find(|polarity| polarity.word().eq_ignore_ascii_case(word))
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Yes => "yes",
+            Self::No => "no",
+        }
+    }
+}
+
 pub fn of(answer: &Part, parts: &[Part], asked: &impl Deref<Target = Asked>, cues: &CueReader) -> Option<Polarity> {
     if parts.len() == 1 && bare::is_yes_or_no(answer) {
         return explicit(answer);

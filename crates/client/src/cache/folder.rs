@@ -46,6 +46,11 @@ impl Folder {
         self.0.join("sled")
     }
 
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        let named = [FORMAT_FILE, CHECKSUMS_FILE, "lock", "seal.json", "batches.json"].map(|name| self.0.join(name));
+        [self.journal(), self.index(), self.first_format_database()].into_iter().chain(named).collect()
+    }
+
     pub fn holds_a_cache(&self) -> bool {
         [self.0.join(FORMAT_FILE), self.journal(), self.first_format_database()].iter().any(|path| path.exists())
     }

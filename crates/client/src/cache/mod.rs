@@ -74,6 +74,11 @@ impl Cache {
         Folder(path.into()).has_current_format().unwrap_or(false)
     }
 
+    /// The files and folders that a cache in this folder keeps, whether or not they exist yet.
+    pub fn own_files(path: &Path) -> impl Iterator<Item = PathBuf> {
+        Folder(path.into()).own_files().into_iter()
+    }
+
     /// One of the models that wrote its replies, as the server named it.
     pub fn some_model(&self) -> Option<String> {
         let prompt = self.table(Table::Prompts).ok()?.next()?.ok()?.into_replies()?;

@@ -170,11 +170,15 @@ impl RawChoice {
             }
             _ => String::new(),
         };
-        // A chat template may open the block itself, so that only its end shows.
-        let (thought, text) = content.rsplit_once("</think>").unwrap_or(("", &content));
+        // A chat template may open the block itself, so that only its end shows. One in mid-line may be a stray token,
+        // so that text is handed on whole.
+        let ends_block =
+            |(thought, text): &(&str, &str)| thought.contains("<think>") || text.is_empty() || text.starts_with('\n');
+        let (thought, text) = content.rsplit_once("</think>").filter(ends_block).unwrap_or(("", &content));
         let text = text.trim();
         let is_answer = !text.is_empty() && !text.contains("<think>");
         let has_reasoned = usage_shows_reasoning
+            || text.contains("</think>")
             || has_text(&message.reasoning)
             || has_text(&message.reasoning_content)
             || !thought.trim_start().trim_start_matches("<think>").trim().is_empty();

@@ -101,7 +101,7 @@ proptest! {
         let body = body[..body.floor_char_boundary(cut)].into();
         if let Ok(completion) = Outcome::read(&Response { status: 200, headers: HeaderMap::new(), body }, CutText::Useless).result {
             let text = &completion.choices[0].text;
-            prop_assert!(!text.is_empty() && !text.contains("think>") && finish != "length" && !finish.starts_with("content_filter"));
+            prop_assert!(!text.is_empty() && !text.contains("<think>") && finish != "length" && !finish.starts_with("content_filter"));
         }
     }
 

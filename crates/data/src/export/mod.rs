@@ -15,8 +15,9 @@ use serde::Serialize;
 use crate::atomic::{self, Out, Staged};
 use crate::dialogue::{self, Dialogue, Exchange, Grouping};
 use crate::error::fail;
+use crate::image::ImageName;
 use crate::select::Row;
-use crate::{Result, stable_hash};
+use crate::{Result, files, stable_hash};
 
 pub const FORMATS: [&Format; 6] =
     [&llava::FORMAT, &sharegpt::FORMAT, &messages::FORMAT, &swift::FORMAT, &lavis::FORMAT, &parquet::FORMAT];
@@ -81,7 +82,11 @@ pub fn export(
     options: &Options,
     about: &About,
 ) -> Result<(Written, String)> {
-    let path = if path.is_dir() || path.extension().is_none() { path.join(format.file_name) } else { path.into() };
+    let path = if path.is_dir() || path.extension().is_none() && !atomic::is_poured(path) {
+        path.join(format.file_name)
+    } else {
+        path.into()
+    };
     if let Some((row, markup)) =
         rows.iter().find_map(|row| Some((row, row.exchanges().find_map(|exchange| exchange.trainer_markup())?)))
     {
@@ -92,7 +97,7 @@ pub fn export(
     }
     let purpose = format!("split {}", options.seed);
     let is_validation = |exchange: &Exchange| {
-        (stable_hash(&purpose, crate::image::key(exchange.image)) as f64) < options.validation * u64::MAX as f64
+        (stable_hash(&purpose, ImageName::new(exchange.image, "").key()) as f64) < options.validation * u64::MAX as f64
     };
     let (validation, train): (Vec<_>, Vec<_>) = rows.iter().flat_map(Row::exchanges).partition(is_validation);
     if train.is_empty() || validation.is_empty() && options.validation > 0.0 {
@@ -102,6 +107,11 @@ pub fn export(
         );
     }
     let validation_path = path.with_extension(format!("val.{}", path.extension().unwrap_or_default().display()));
+    if options.validation > 0.0 && atomic::is_poured(&path) {
+        fail!("a pipe cannot take a validation file beside it; name a file with -o");
+    }
+    let stale_validation = Some(validation_path.clone()).filter(|path| validation.is_empty() && path.is_file());
+    stale_validation.iter().try_for_each(|path| files::may_write(path))?;
     let (mut files, mut staged) = (Vec::new(), Vec::new());
     for (split, path, exchanges) in [("train", path, train), ("validation", validation_path, validation)] {
         let count = exchanges.len();
@@ -112,8 +122,14 @@ pub fn export(
         }
     }
     Staged::commit_all(staged)?;
-    let written = Written(files);
-    let next = (format.finish)(&written, about)?;
+    let (written, mut next) = (Written(files), String::new());
+    if let Some(path) = stale_validation {
+        std::fs::remove_file(&path).map_err(|error| atomic::cannot_write(&path, error))?;
+        next = format!("Removed {} of an earlier export, whose rows are now in the training file.\n", path.display());
+    }
+    if !atomic::is_poured(written.train()) {
+        next += &(format.finish)(&written, about)?;
+    }
     Ok((written, next))
 }
 

@@ -55,7 +55,7 @@ fn write(out: &mut Out, _: &Path, dialogues: &[Dialogue]) -> io::Result<()> {
 
 fn finish(written: &Written, about: &About) -> Result<String> {
     let mut path = written.train().with_file_name("README.md");
-    if path.exists() && !crate::read::read_text(&path).is_ok_and(|text| text.contains(CARD_MARK)) {
+    if path.exists() && !crate::read::read_text_to_update(&path).is_ok_and(|text| text.contains(CARD_MARK)) {
         path = written.train().with_extension("card.md");
     }
     atomic::write(&path, |out| out.write_all(card(written, about).as_bytes()))?;

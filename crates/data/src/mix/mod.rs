@@ -1,21 +1,20 @@
-//! Mixes IDK dialogues into base data. Rows go to a scratch file and only their places are shuffled, so memory
-//! does not grow with their size.
+//! Mixes IDK dialogues into base data.
 
 mod conflicts;
+mod image_column;
 mod row;
+mod spool;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use conflicts::Declined;
+use conflicts::{Conflicts, Declined};
 use idkgen_abstain::Judge;
-use row::Row;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use spool::{Framing, Spool};
 
 use crate::error::fail;
-use crate::read::read_json_items;
-use crate::{Error, Result, atomic};
+use crate::read::JsonItems;
+use crate::{Result, atomic};
 
 const MAX_ROWS: u64 = 200_000_000;
 
@@ -46,15 +45,31 @@ pub fn mix(paths: &[PathBuf], output: &Path, recipe: &Recipe, seed: u64, judge: 
         fail!("--repeat has {} numbers for {} files; give one for each, such as 1,10", times.len(), paths.len());
     }
     let mut sources: Vec<_> = paths.iter().map(|path| Source { path: path.clone(), ..Source::default() }).collect();
-    let mut declined = Declined::default();
-    for (source, judge) in sources.iter_mut().filter_map(|source| Some((source, judge?))) {
-        source.is_idk = declined.learn(&source.path, judge)?;
-    }
     let cannot_write = |error| atomic::cannot_write(output, error);
-    let as_lines = output.extension().is_some_and(|extension| extension == "jsonl");
-    let file = atomic::create_parent(output).and_then(tempfile::tempfile_in).map_err(cannot_write)?;
-    let mut spool = Spool { out: BufWriter::with_capacity(1 << 20, file), ends: Vec::new(), as_lines, layout: None };
-    let ranges = sources.iter_mut().map(|source| spool.add(source, &declined)).collect::<Result<Vec<_>>>()?;
+    let scratch = atomic::scratch_folder(output).map_err(cannot_write)?;
+    let inputs = paths.iter().map(|path| JsonItems::open(path, &scratch)).collect::<Result<Vec<_>>>()?;
+    let mut declined = Declined::default();
+    if let Some(judge) = judge {
+        for (source, items) in sources.iter_mut().zip(&inputs) {
+            source.is_idk = declined.learn(items, judge)?;
+        }
+    }
+    let images = declined.images();
+    let conflicts = Conflicts::new(&declined, &images);
+    let framing =
+        if output.extension().is_some_and(|ending| ending == "jsonl") { Framing::Lines } else { Framing::Array };
+    let mut spool = Spool::new(tempfile::tempfile_in(&scratch).map_err(cannot_write)?, framing);
+    let ranges = sources.iter_mut().zip(&inputs).map(|(source, items)| spool.add(items, source, &conflicts));
+    let ranges = ranges.collect::<Result<Vec<_>>>()?;
+    // The base data's name for its images is the one that the trainer reads.
+    let rows_of = |is_idk| {
+        sources
+            .iter()
+            .zip(&ranges)
+            .filter(move |(source, _)| source.is_idk == is_idk)
+            .flat_map(|(_, rows)| rows.clone())
+    };
+    let image_column = spool.image_column(rows_of(false).chain(rows_of(true)));
 
     let counts = counts(recipe, &ranges.iter().map(|range| range.len() as u64).collect::<Vec<_>>());
     let total = counts.iter().fold(0u64, |total, &count| total.saturating_add(count));
@@ -71,7 +86,7 @@ pub fn mix(paths: &[PathBuf], output: &Path, recipe: &Recipe, seed: u64, judge: 
         (source.rows_written, source.share) = (count, 100.0 * count as f64 / total as f64);
     }
     random.shuffle(&mut order);
-    atomic::write(output, |out| spool.copy(&order, out))?;
+    atomic::write(output, |out| spool.copy(&order, image_column, out))?;
     Ok(sources)
 }
 
@@ -89,70 +104,5 @@ fn counts(recipe: &Recipe, sizes: &[u64]) -> Vec<u64> {
             };
             weights.map(count).collect()
         }
-    }
-}
-
-struct Spool {
-    out: BufWriter<File>,
-    /// Where each row ends.
-    ends: Vec<u64>,
-    as_lines: bool,
-    /// The key that holds the turns, and whether their content is typed parts. Both must be the same in every row.
-    layout: Option<(&'static str, bool)>,
-}
-
-impl Spool {
-    fn add(&mut self, source: &mut Source, declined: &Declined) -> Result<std::ops::Range<u32>> {
-        let (first, mut text, mut has_parts) = (self.ends.len() as u32, Vec::new(), false);
-        read_json_items(&source.path, |parser| {
-            let row = Row::deserialize(parser)?;
-            let (key, turns) = row.turns()?;
-            if source.rows_read == 0 {
-                has_parts = serde_json::from_str::<serde_json::Value>(turns.get())?[0]["content"].is_array();
-            }
-            if *self.layout.get_or_insert((key, has_parts)) != (key, has_parts) {
-                return Err(serde::de::Error::custom(
-                    "the rows are not all in one trainer's format; export the IDK data in the base data's format",
-                ));
-            }
-            source.rows_read += 1;
-            let kept = if source.is_idk { None } else { declined.drop_from(&row)? };
-            source.conflicts_dropped += kept.as_ref().map_or(0, |(_, dropped)| *dropped);
-            if kept.as_ref().is_none_or(|(turns, _)| !turns.is_empty()) {
-                text.clear();
-                row.write(&mut text, kept.as_ref().map(|(turns, _)| turns.as_slice()))?;
-                self.push(&mut text).map_err(|error| {
-                    serde::de::Error::custom(format!("cannot write the scratch file beside the output: {error}"))
-                })?;
-            }
-            Ok(())
-        })?;
-        if source.rows_read == 0 {
-            return Err(Error::in_file(&source.path, "it holds no rows"));
-        }
-        Ok(first..self.ends.len() as u32)
-    }
-
-    fn push(&mut self, text: &mut [u8]) -> io::Result<()> {
-        if self.as_lines {
-            // In JSON a raw line break is only ever white space.
-            text.iter_mut().for_each(|byte| *byte = if matches!(*byte, b'\n' | b'\r') { b' ' } else { *byte });
-        }
-        self.ends.push(self.ends.last().unwrap_or(&0) + text.len() as u64);
-        self.out.write_all(text)
-    }
-
-    fn copy(self, order: &[u32], out: &mut impl Write) -> io::Result<()> {
-        let (mut file, mut text) = (self.out.into_inner()?, Vec::new());
-        let [open, between, close] = if self.as_lines { ["", "\n", "\n"] } else { ["[\n", ",\n", "\n]\n"] };
-        for (position, &row) in order.iter().enumerate() {
-            let start = (row as usize).checked_sub(1).map_or(0, |before| self.ends[before]);
-            text.resize((self.ends[row as usize] - start) as usize, 0);
-            file.seek(io::SeekFrom::Start(start))?;
-            file.read_exact(&mut text)?;
-            out.write_all(if position == 0 { open } else { between }.as_bytes())?;
-            out.write_all(&text)?;
-        }
-        out.write_all(close.as_bytes())
     }
 }

@@ -8,10 +8,17 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::image_column::{ImageColumn, ImageField, ImageKey};
+
 /// LLaVA's, and the chat trainers'.
 const TURN_KEYS: [&str; 2] = ["conversations", "messages"];
 
 pub struct Row<'a>(Vec<(CompactString, &'a RawValue)>);
+
+pub struct Turns<'a> {
+    pub key: &'static str,
+    pub value: &'a RawValue,
+}
 
 impl<'a> Row<'a> {
     fn field(&self, name: &str) -> Option<&'a RawValue> {
@@ -22,31 +29,48 @@ impl<'a> Row<'a> {
         self.field("id").map_or("", |id| id.get().trim_matches('"'))
     }
 
-    /// The first image's path.
-    pub fn image(&self) -> Option<Cow<'a, str>> {
-        let text = self.field("image").or_else(|| self.field("images"))?.get();
-        match text.starts_with('[') {
-            true => serde_json::from_str::<Vec<String>>(text).ok()?.into_iter().next().map(Cow::Owned),
-            false => serde_json::from_str(text)
-                .map(Cow::Borrowed)
-                .or_else(|_| serde_json::from_str(text).map(Cow::Owned))
-                .ok(),
+    /// An empty `image` is none.
+    fn image_field(&self) -> Option<(ImageKey, &'a str)> {
+        let filled = |key: ImageKey| Some((key, self.field(key.name())?.get())).filter(|(_, value)| !is_empty(value));
+        ImageKey::ALL.into_iter().find_map(filled)
+    }
+
+    pub fn images(&self) -> Vec<Cow<'a, str>> {
+        let Some((_, source)) = self.image_field() else { return Vec::new() };
+        if let Ok(path) = serde_json::from_str(source) {
+            return vec![Cow::Borrowed(path)];
+        }
+        let images = match serde_json::from_str(source).unwrap_or_default() {
+            Value::Array(images) => images,
+            image => vec![image],
+        };
+        images
+            .iter()
+            .filter_map(|image| image.as_str().or(image["path"].as_str()))
+            .map(|path| path.to_owned().into())
+            .collect()
+    }
+
+    /// `None` if it has no image.
+    pub fn images_are_objects(&self) -> Option<bool> {
+        match self.image_field()?.1.trim_start_matches('[').trim_start().as_bytes()[0] {
+            b']' => None,
+            first => Some(first == b'{'),
         }
     }
 
-    pub fn turns(&self) -> serde_json::Result<(&'static str, &'a RawValue)> {
-        let found = TURN_KEYS
-            .into_iter()
-            .find_map(|key| Some((key, self.field(key)?)))
-            .filter(|(_, turns)| turns.get().starts_with('['));
-        found.ok_or_else(|| Error::custom("the row has no list of `conversations` or `messages`; mix takes dialogues, such as dialogues.json or an export"))
+    pub fn turns(&self) -> serde_json::Result<Turns<'a>> {
+        let found = TURN_KEYS.into_iter().find_map(|key| Some(Turns { key, value: self.field(key)? }));
+        found.filter(|turns| turns.value.get().starts_with('[')).ok_or_else(|| Error::custom("the row has no list of `conversations` or `messages`; mix takes dialogues, such as dialogues.json or an export"))
     }
 
     /// Ids become strings, since Arrow refuses a column of both. An empty `image` goes, since LLaVA tests for the key.
-    pub fn write(&self, out: &mut Vec<u8>, turns: Option<&[Value]>) -> serde_json::Result<()> {
-        let fields = self.0.iter().filter(|(key, value)| key != "image" || !matches!(value.get(), "null" | "\"\""));
+    pub fn write(&self, out: &mut Vec<u8>, turns: Option<&[Value]>) -> serde_json::Result<Option<ImageField>> {
+        let (image, mut image_field) = (self.image_field(), None);
+        let fields = self.0.iter().filter(|(key, value)| key != "image" || !is_empty(value.get()));
         for (index, (key, value)) in fields.enumerate() {
             out.push(if index == 0 { b'{' } else { b',' });
+            let start = out.len() as u32;
             serde_json::to_writer(&mut *out, key)?;
             out.push(b':');
             match turns {
@@ -56,10 +80,18 @@ impl<'a> Row<'a> {
                 }
                 _ => out.extend_from_slice(value.get().as_bytes()),
             }
+            if let Some((key, source)) = image.filter(|(image_key, _)| image_key.name() == key) {
+                let column = ImageColumn { key, is_list: source.starts_with('[') };
+                image_field = Some(ImageField { column, span: start..out.len() as u32 });
+            }
         }
         out.push(b'}');
-        Ok(())
+        Ok(image_field)
     }
+}
+
+fn is_empty(source: &str) -> bool {
+    matches!(source, "null" | "\"\"")
 }
 
 impl<'de> Deserialize<'de> for Row<'de> {

@@ -1,251 +1,156 @@
-//! Which column means what.
+//! Which column of a file fills which cell of a `Row`.
+//!
+//! A name that the user gives means that column and no other. Only for the other fields are names recognised.
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use super::column_names::{
+    ColumnNames, Field, IN_ALL_FILES, IN_PREDICTIONS, IN_QUESTIONS, NUMBERED_ANSWERS, Recognised, simplify,
+};
+use super::nested::DottedPath;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Id,
-    Question,
-    Image,
-    ImageId,
-    Answers,
-    AnswerType,
-    Answerable,
-    Split,
-    Category,
-    Prediction,
-    Prompt,
-    Confidence,
-    RowNumber,
-    /// An object whose own keys count as columns.
-    Nested,
-}
-
-/// Names are in lower case without punctuation, the most telling first.
-type Names = &'static [(Field, &'static [&'static str])];
-
-const SHARED: Names = &[
-    (Field::Id, &["questionid", "quesid", "qid", "questionno", "questionnumber", "id", "uid", "index"]),
-    (
-        Field::Image,
-        &[
-            "image",
-            "imagepath",
-            "imagefile",
-            "imagefilename",
-            "imagename",
-            "img",
-            "imgpath",
-            "imgname",
-            "filename",
-            "filepath",
-            "file",
-            "path",
-            "picture",
-            "photo",
-            "imageurl",
-        ],
-    ),
-    (Field::ImageId, &["imageid", "imgid", "cocoid"]),
-    (Field::Category, &["category"]),
-];
-const QUESTIONS: Names = &[
-    (Field::Question, &["question", "questiontext", "questions", "query", "text", "prompt"]),
-    (
-        Field::Answers,
-        &[
-            "answers",
-            "directanswers",
-            "humananswers",
-            "gtanswers",
-            "gtanswer",
-            "answerlist",
-            "allanswers",
-            "workeranswers",
-            "annotatoranswers",
-            "crowdanswers",
-            "referenceanswers",
-            "workerresponses",
-            "humanresponses",
-            "annotatorresponses",
-            "answer",
-            "answertext",
-            "humananswer",
-            "groundtruth",
-            "labels",
-            "label",
-            "responses",
-            "response",
-        ],
-    ),
-    (Field::AnswerType, &["answertype"]),
-    (Field::Answerable, &["answerable"]),
-    (Field::Split, &["setname", "split"]),
-];
-const PREDICTIONS: Names = &[
-    (
-        Field::Prediction,
-        &[
-            "filteredresps",
-            "prediction",
-            "pred",
-            "predictedanswer",
-            "predanswer",
-            "modelanswer",
-            "modeloutput",
-            "modelprediction",
-            "modelresponse",
-            "generatedtext",
-            "generation",
-            "completion",
-            "text",
-            "response",
-            "reply",
-            "output",
-            "answer",
-        ],
-    ),
-    (Field::Question, &["question"]),
-    (Field::Prompt, &["prompt", "input"]),
-    (Field::Answers, &["target"]),
-    (Field::Confidence, &["confidence", "conf", "probability", "prob"]),
-    (Field::RowNumber, &["docid"]),
-    // Where lmms-eval keeps the question id.
-    (Field::Nested, &["doc", "submission", "popeaccuracy"]),
-];
-/// With a number in it, each of these is one person's answer: `Answer 1`, `worker2_answer`.
-const NUMBERED_ANSWERS: &[&str] = &[
-    "answer",
-    "answers",
-    "ans",
-    "humananswer",
-    "annotatoranswer",
-    "workeranswer",
-    "rateranswer",
-    "response",
-    "label",
-    "vote",
-    "a",
-    "annotator",
-    "worker",
-    "rater",
-];
-
-/// The user's own names for columns, from `[columns]` or `--column`.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ColumnNames {
-    pub question_id: Option<String>,
-    pub question: Option<String>,
-    pub image: Option<String>,
-    pub image_id: Option<String>,
-    pub answers: Option<String>,
-    pub prediction: Option<String>,
-    pub confidence: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug)]
+/// A column that a file may have.
 pub struct Column {
     pub field: Field,
-    /// Of two columns for one field, the lower rank wins.
-    pub rank: u8,
-    pub name: &'static str,
-    /// One of several columns whose cells make up the list.
-    pub numbered: bool,
+    pub name: String,
+    pub naming: Naming,
+    /// A table or an object with none of these is not a row of this kind.
+    pub is_telling: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    ByUser,
+    /// Stands for all the columns that have its name and a number.
+    Numbered,
+    Recognised,
+}
+
+/// A position among the `Columns`. Of two for one field, the lower is preferred.
+pub type Slot = usize;
+
+/// Where a file's column goes.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub slot: Slot,
+    /// Whether it is spelled as the user spelled it, and so is preferred to one in another case or spacing.
+    pub is_exact: bool,
+}
+
+/// What the user's names for the id, the question and the image say about a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// It has them.
+    ThisFile,
+    /// They may be meant for the command's other files, so without them its names are recognised.
+    AnyFile,
 }
 
 pub struct Columns {
-    exact: HashMap<Box<[u8]>, Column>,
-    numbered: HashMap<Box<[u8]>, Column>,
-    /// A table or an object with none of these is not a row of this kind.
-    pub telling: &'static [Field],
+    all: Vec<Column>,
+    by_name: HashMap<String, Vec<Slot>>,
+    pub paths: Vec<DottedPath>,
+    /// What a file must have, in words.
+    pub wanted: &'static str,
     /// OK-VQA has each answer twice: stemmed for scoring, and as it was typed.
     pub raw_answers: bool,
 }
 
 impl Columns {
-    pub fn questions(own: &ColumnNames, raw_answers: bool) -> Self {
-        let mut columns = Self::new(QUESTIONS, &[Field::Question, Field::Answers], own);
-        columns.raw_answers = raw_answers;
-        for (rank, name) in (2..).zip(NUMBERED_ANSWERS) {
-            columns
-                .numbered
-                .insert(name.as_bytes().into(), Column { field: Field::Answers, rank, name, numbered: true });
-        }
-        if let Some(name) = &own.answers {
-            let column = Column { field: Field::Answers, rank: 0, name: "answer", numbered: true };
-            columns.numbered.insert(without_digits(&simplify(name.as_bytes())).into(), column);
-            columns.rename(name, Field::Answers);
-        }
-        columns
+    pub fn questions(names: &ColumnNames, reach: Reach, raw_answers: bool) -> Self {
+        let telling = [Field::Question, Field::Answers, Field::Answerable];
+        let own = names.iter().filter(|(field, _)| field.identifies() || telling.contains(field));
+        let wanted = "a question or an answers column beside an id or an image";
+        Self { wanted, raw_answers, ..Self::new(own.collect(), reach, IN_QUESTIONS, &telling) }
     }
 
-    pub fn predictions(own: &ColumnNames) -> Self {
-        let mut columns = Self::new(PREDICTIONS, &[Field::Prediction], own);
-        for (name, field) in [(&own.prediction, Field::Prediction), (&own.confidence, Field::Confidence)] {
-            name.iter().for_each(|name| columns.rename(name, field));
-        }
-        columns
+    pub fn predictions(names: &ColumnNames) -> Self {
+        let own = names.iter().filter(|(field, _)| !matches!(field, Field::Answers | Field::Answerable));
+        let wanted = "a prediction column beside an id or a question";
+        Self { wanted, ..Self::new(own.collect(), Reach::AnyFile, IN_PREDICTIONS, &[Field::Prediction]) }
     }
 
     pub fn ids() -> Self {
-        Self::new(QUESTIONS, &[Field::Id], &ColumnNames::default())
+        Self { wanted: "an id column", ..Self::new(Vec::new(), Reach::ThisFile, &[], &[Field::Id]) }
     }
 
-    fn new(names: Names, telling: &'static [Field], own: &ColumnNames) -> Self {
-        let mut columns = Self { exact: HashMap::default(), numbered: HashMap::default(), telling, raw_answers: false };
-        for &(field, names) in SHARED.iter().chain(names) {
-            for (rank, name) in (20..).zip(names) {
-                columns.exact.insert(name.as_bytes().into(), Column { field, rank, name, numbered: false });
+    fn new(own: Vec<(Field, &str)>, reach: Reach, recognised: Recognised, telling: &[Field]) -> Self {
+        let mut columns =
+            Self { all: Vec::new(), by_name: HashMap::default(), paths: Vec::new(), wanted: "", raw_answers: false };
+        for &(field, name) in own.iter().filter(|(_, name)| !name.is_empty()) {
+            let is_telling = telling.contains(&field);
+            let slot = columns.add(Column { field, name: name.into(), naming: Naming::ByUser, is_telling });
+            if let Some(path) = DottedPath::parse(name, slot) {
+                path.beginnings().for_each(|beginning| columns.add_holder(beginning, is_telling));
+                columns.paths.push(path);
             }
         }
-        let shared = [&own.question_id, &own.question, &own.image, &own.image_id];
-        for (name, field) in shared.into_iter().zip([Field::Id, Field::Question, Field::Image, Field::ImageId]) {
-            name.iter().for_each(|name| columns.rename(name, field));
+        let may_be_elsewhere =
+            |field: Field, name: &str| reach == Reach::AnyFile && field.identifies() && !name.is_empty();
+        let is_settled = |field| own.iter().any(|&(named, name)| named == field && !may_be_elsewhere(field, name));
+        // An image's name may serve as the id as well. Any other column means one thing.
+        let is_taken = |field, name: &str| {
+            own.iter().any(|&(named, own)| (named != Field::Id || named == field) && simplify(own) == name)
+        };
+        let numbered =
+            telling.contains(&Field::Answers).then_some((Field::Answers, NUMBERED_ANSWERS, Naming::Numbered));
+        let plain = IN_ALL_FILES.iter().chain(recognised).map(|&(field, names)| (field, names, Naming::Recognised));
+        for (field, names, naming) in numbered.into_iter().chain(plain).filter(|(field, ..)| !is_settled(*field)) {
+            for name in names.split_whitespace().filter(|name| !is_taken(field, name)) {
+                columns.add(Column { field, name: name.into(), naming, is_telling: telling.contains(&field) });
+            }
         }
         columns
     }
 
-    fn rename(&mut self, name: &str, field: Field) {
-        self.exact.insert(simplify(name.as_bytes()).into(), Column { field, rank: 1, name: "", numbered: false });
+    fn add(&mut self, column: Column) -> Slot {
+        self.by_name.entry(simplify(&column.name)).or_default().push(self.all.len());
+        self.all.push(column);
+        self.all.len() - 1
     }
 
-    pub fn find(&self, name: &[u8]) -> Option<Column> {
-        let name = simplify(name);
-        let numbered = || name.iter().any(u8::is_ascii_digit).then(|| self.numbered.get(&*without_digits(&name)))?;
-        numbered().or_else(|| self.exact.get(&*name)).copied()
+    fn add_holder(&mut self, name: String, is_telling: bool) {
+        match self.all.iter_mut().find(|column| column.field == Field::Holder && column.name == name) {
+            Some(known) => known.is_telling |= is_telling,
+            None => _ = self.add(Column { field: Field::Holder, name, naming: Naming::ByUser, is_telling }),
+        }
     }
 
-    pub fn is_telling(&self, column: Column) -> bool {
-        self.telling.contains(&column.field)
+    /// The cells that a column of this name fills: mostly one, or none.
+    pub fn find(&self, name: &str) -> Vec<Target> {
+        let simple = simplify(name);
+        let target = |slot: Slot| Target { slot, is_exact: self.all[slot].name == name.trim() };
+        let named = self.slots(&simple).filter(|&slot| self.all[slot].naming != Naming::Numbered).map(target);
+        let mut targets: Vec<_> = named.filter(|target| target.is_exact || !simple.is_empty()).collect();
+        if targets.is_empty() && simple.contains(|c: char| c.is_ascii_digit()) {
+            targets.extend(self.series(&simple.replace(|c: char| c.is_ascii_digit(), "")));
+        }
+        targets
     }
 
-    /// For a file in which the needed columns were not found.
-    pub fn not_found(&self, seen: &str) -> Error {
-        let (wanted, key) = match self.telling {
-            [Field::Prediction] => ("a prediction column beside an id", "prediction"),
-            _ => ("a question or an answers column beside an id or an image", "question"),
-        };
-        Error::new(format!(
-            "found no row with {wanted}{seen}; name yours with `--column {key}=NAME`, or under [columns] in the config \
-             (question_id, question, image, image_id, answers, prediction, confidence)"
-        ))
+    /// The cell for all of `answer 1`, `answer 2` and so on.
+    pub fn series(&self, name: &str) -> Option<Target> {
+        let slot = self.slots(name).find(|&slot| self.all[slot].naming == Naming::Numbered)?;
+        Some(Target { slot, is_exact: false })
+    }
+
+    fn slots(&self, simple_name: &str) -> impl Iterator<Item = Slot> {
+        self.by_name.get(simple_name).into_iter().flatten().copied()
+    }
+
+    pub fn all(&self) -> &[Column] {
+        &self.all
+    }
+
+    pub fn are_for_predictions(&self) -> bool {
+        self.all.iter().any(|column| column.field == Field::Prediction)
     }
 }
 
-fn simplify(name: &[u8]) -> Vec<u8> {
-    let mut simple = Vec::with_capacity(name.len());
-    match name.is_ascii() {
-        true => simple.extend(name.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)),
-        false => simple
-            .extend(String::from_utf8_lossy(name).to_lowercase().replace(|c: char| !c.is_alphanumeric(), "").bytes()),
-    }
-    simple
-}
+impl std::ops::Index<Slot> for Columns {
+    type Output = Column;
 
-fn without_digits(name: &[u8]) -> Vec<u8> {
-    name.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect()
+    fn index(&self, slot: Slot) -> &Column {
+        &self.all[slot]
+    }
 }

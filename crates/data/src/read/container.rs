@@ -1,5 +1,6 @@
 //! Takes off gzip and zip, and recognises what is inside.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
@@ -7,8 +8,9 @@ use std::path::Path;
 use bytes::Bytes;
 use zip::ZipArchive;
 
+use super::zip_members;
 use crate::error::fail;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// Real annotations pack about 20 to 1; deflate's ceiling, which bombs reach, is 1,032 to 1.
 const MAX_RATIO: u64 = 250;
@@ -16,8 +18,11 @@ const ALWAYS_UNPACKED: u64 = 64 << 20;
 /// For formats that cannot be streamed.
 const MAX_IN_MEMORY: u64 = 4 << 30;
 const MAX_LAYERS: usize = 3;
+const ZIP: &[u8] = b"PK\x03\x04";
+const PARQUET: &[u8] = b"PAR1";
 
 pub enum Content<'a> {
+    Empty,
     Json(&'a mut dyn Read),
     Text(String),
     Xlsx(Bytes),
@@ -27,28 +32,57 @@ pub enum Content<'a> {
 
 type OnContent<'a> = &'a mut dyn FnMut(Content) -> Result<()>;
 
+/// `path` may go on into a zip, as in `Annotations.zip/train.json`.
 pub fn open(path: &Path, on_content: OnContent) -> Result<()> {
-    let mut unwrap = || {
-        if path.is_dir() {
-            fail!("this is a folder; name the files in it");
-        }
-        let mut file = File::open(path).map_err(|error| Error::new(format!("{error}; check the path")))?;
-        let size = file.metadata()?.is_file().then_some(file.metadata()?.len());
-        let head = head(&mut file, 4)?;
-        let mut unwrapper = Unwrapper {
-            limit: size.unwrap_or(MAX_IN_MEMORY).saturating_mul(MAX_RATIO).max(ALWAYS_UNPACKED),
-            on_content,
-        };
-        if head == b"PAR1" && size.is_some() {
-            return (unwrapper.on_content)(Content::ParquetFile(file));
-        }
-        unwrapper.stream(&mut Cursor::new(head).chain(file), 0)
-    };
-    unwrap().map_err(|error| error.at(path.display()))
+    let outer = path.ancestors().find(|ancestor| ancestor.is_file()).unwrap_or(path);
+    let member = path.strip_prefix(outer).unwrap_or(Path::new(""));
+    if outer.is_dir() {
+        return Err(Error::in_file(path, "this is a folder; name the files in it"));
+    }
+    unwrap(files::open(outer)?, member, on_content).map_err(|error| error.at(outer.display()))
+}
+
+/// `member` is empty, or what to read of a zip.
+pub fn unwrap(mut file: File, member: &Path, on_content: OnContent) -> Result<()> {
+    let about = file.metadata()?;
+    let head = head(&mut file, 4)?;
+    if member != "" && head != ZIP {
+        fail!("this is no zip, so {member:?} cannot be in it; check the path");
+    }
+    if head == PARQUET && about.is_file() {
+        return on_content(Content::ParquetFile(file));
+    }
+    let packed = Packed { size: about.len(), read: Cell::new(0) };
+    let mut source = Counted { inner: Cursor::new(head).chain(file), packed: &packed };
+    Unwrapper { packed: &packed, member, on_content }.stream(&mut source, 0)
+}
+
+/// How large the outermost file is. Of a pipe, only what has come so far is known.
+struct Packed {
+    size: u64,
+    read: Cell<u64>,
+}
+
+impl Packed {
+    fn most_unpacked(&self) -> u64 {
+        self.size.max(self.read.get()).saturating_mul(MAX_RATIO).max(ALWAYS_UNPACKED)
+    }
+}
+
+struct Counted<'a, R> {
+    inner: R,
+    packed: &'a Packed,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|&count| self.packed.read.update(|read| read + count as u64))
+    }
 }
 
 struct Unwrapper<'a> {
-    limit: u64,
+    packed: &'a Packed,
+    member: &'a Path,
     on_content: OnContent<'a>,
 }
 
@@ -62,10 +96,10 @@ impl Unwrapper<'_> {
         match magic.as_slice() {
             [0x1f, 0x8b, ..] => {
                 let inner = flate2::read::MultiGzDecoder::new(source);
-                self.stream(&mut Unpacking { inner, left: self.limit }, layers + 1)
+                self.stream(&mut Unpacking { inner, unpacked: 0, packed: self.packed }, layers + 1)
             }
-            b"PK\x03\x04" => self.zip(whole(&mut source)?.into(), layers),
-            b"PAR1" => (self.on_content)(Content::ParquetBytes(whole(&mut source)?.into())),
+            ZIP => self.zip(whole(&mut source)?.into(), layers),
+            PARQUET => (self.on_content)(Content::ParquetBytes(whole(&mut source)?.into())),
             [0xd0, 0xcf, 0x11, 0xe0] => fail!("this is an old or password-protected workbook; save it as xlsx or CSV"),
             _ => self.text(&mut decode(source)),
         }
@@ -78,7 +112,7 @@ impl Unwrapper<'_> {
             fail!("this is a Git LFS pointer, not the data; run `git lfs pull` or download the file itself");
         }
         let is_json = match start {
-            [] if head.len() < 1 << 16 => fail!("the file is empty"),
+            [] if head.len() < 1 << 16 => return (self.on_content)(Content::Empty),
             [b'<', ..] => fail!("this is a web page or XML, not data; download the raw file"),
             // A table's title may start with a bracket too.
             [b'[', rest @ ..] => !rest.first().is_some_and(u8::is_ascii_alphabetic),
@@ -94,39 +128,27 @@ impl Unwrapper<'_> {
         let mut archive = ZipArchive::new(Cursor::new(bytes.clone())).map_err(damaged_zip)?;
         let names: Vec<String> = archive.file_names_raw().map(|name| String::from_utf8_lossy(name).into()).collect();
         let sizes = (0..names.len()).map(|index| archive.by_index_raw(index).map_or(0, |member| member.size()));
-        if sizes.fold(0, u64::saturating_add) > self.limit {
+        if sizes.fold(0, u64::saturating_add) > self.packed.most_unpacked() {
             return Err(bomb().into());
         }
         if names.iter().any(|name| name == "xl/workbook.xml") {
             return (self.on_content)(Content::Xlsx(bytes));
         }
-        let members: Vec<_> = names.iter().enumerate().filter(|(_, name)| is_data(name)).collect();
-        if members.is_empty() {
-            fail!("the zip holds no JSON, JSON Lines, CSV, TSV, xlsx or Parquet file");
+        let wanted = std::mem::replace(&mut self.member, Path::new(""));
+        for index in zip_members::choose(&names, wanted)? {
+            self.member(&mut archive, index, layers).map_err(|error| error.at(names[index].escape_debug()))?;
         }
-        members.into_iter().try_for_each(|(index, name)| {
-            self.member(&mut archive, index, layers).map_err(|error| error.at(name.escape_debug()))
-        })
+        Ok(())
     }
 
     fn member(&mut self, archive: &mut ZipArchive<impl Read + Seek>, index: usize, layers: usize) -> Result<()> {
         let inner = archive.by_index(index).map_err(damaged_zip)?;
-        self.stream(&mut Unpacking { inner, left: self.limit }, layers + 1)
+        self.stream(&mut Unpacking { inner, unpacked: 0, packed: self.packed }, layers + 1)
     }
 }
 
 fn damaged_zip(error: zip::result::ZipError) -> Error {
     Error::new(format!("the zip is cut off or damaged ({error}); download it again"))
-}
-
-/// Leaves out licences, read-me files and the resource forks that a Mac adds.
-fn is_data(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    !crate::image::file_name(&name).starts_with('.')
-        && !name.starts_with("__macosx")
-        && [".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zip"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
 }
 
 fn bomb() -> io::Error {
@@ -135,19 +157,20 @@ fn bomb() -> io::Error {
     ))
 }
 
-struct Unpacking<R> {
+struct Unpacking<'a, R> {
     inner: R,
-    left: u64,
+    unpacked: u64,
+    packed: &'a Packed,
 }
 
-impl<R: Read> Read for Unpacking<R> {
+impl<R: Read> Read for Unpacking<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer).map_err(|error| match error.kind() {
             io::ErrorKind::Other => error,
             _ => io::Error::other(format!("the archive is cut off or damaged ({error}); download it again")),
         })?;
-        self.left = self.left.checked_sub(count as u64).ok_or_else(bomb)?;
-        Ok(count)
+        self.unpacked += count as u64;
+        if self.unpacked > self.packed.most_unpacked() { Err(bomb()) } else { Ok(count) }
     }
 }
 

@@ -2,21 +2,27 @@
 
 use csv::StringRecord;
 
-use super::OnRow;
 use super::columns::Columns;
 use super::row::Place;
-use super::table::{HEADER_SEARCH, Table};
-use crate::error::{excerpt, fail};
+use super::sink::Sink;
+use super::table::{HEADER_SEARCH, Table, likeliest_header};
+use crate::error::fail;
 use crate::{Error, Result};
+
+/// The likeliest last, since of equals the last is taken.
+const SEPARATORS: &[u8] = b"|\t;,";
 
 type Reader<'a> = csv::Reader<&'a [u8]>;
 
-pub fn read(text: String, columns: &Columns, on_row: OnRow) -> Result<()> {
-    let candidates = b"|\t;,".iter().filter_map(|&separator| find_header(&text, separator, columns));
+pub fn read(text: String, sink: &mut Sink) -> Result<()> {
+    let candidates = SEPARATORS.iter().filter_map(|&separator| find_header(&text, separator, sink.columns));
     let Some((mut reader, mut table)) = candidates.max_by_key(|(_, table)| table.columns_used()) else {
-        let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-        return Err(columns.not_found(&format!(" (the first line is {:?})", excerpt(first_line))));
+        let first_rows = |&separator| reader(&text, separator).into_records().take(5).flatten();
+        let rows = SEPARATORS.iter().flat_map(first_rows).map(|record| record.iter().map(String::from).collect());
+        sink.saw_columns(likeliest_header(rows));
+        return Err(sink.not_found());
     };
+    sink.saw_columns(table.names.clone());
     let mut record = StringRecord::new();
     while reader.read_record(&mut record).map_err(Error::new)? {
         if record.iter().all(|cell| cell.trim().is_empty()) {
@@ -43,14 +49,17 @@ pub fn read(text: String, columns: &Columns, on_row: OnRow) -> Result<()> {
                 table.width()
             );
         }
-        table.read(|index| record.get(index).unwrap_or_default(), place, on_row)?;
+        table.read(|index| record.get(index).unwrap_or_default(), place, sink)?;
     }
     Ok(())
 }
 
-fn find_header<'a>(text: &'a str, separator: u8, columns: &Columns) -> Option<(Reader<'a>, Table)> {
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+fn reader(text: &str, separator: u8) -> Reader<'_> {
+    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+fn find_header<'a, 'c>(text: &'a str, separator: u8, columns: &'c Columns) -> Option<(Reader<'a>, Table<'c>)> {
+    let mut reader = reader(text, separator);
     let table =
         reader.records().take(HEADER_SEARCH).flatten().find_map(|record| Table::from_header(record.iter(), columns))?;
     Some((reader, table))

@@ -18,30 +18,46 @@ pub struct Stream<'a> {
     source: &'a mut dyn Read,
     buffer: Vec<u8>,
     at: usize,
+    /// The parser sees no further. A number is the one thing that can look whole, or wrong, when it is only cut short,
+    /// so one that the buffer may end in is held back.
+    visible: usize,
     line: u32,
     ended: bool,
-    /// A position and its line to come back to. Nothing after it is dropped.
-    mark: Option<(usize, u32)>,
+    mark: Option<Mark>,
+}
+
+/// A place to come back to. Nothing after it is dropped, as far as a row's limit.
+#[derive(Clone, Copy)]
+struct Mark {
+    at: usize,
+    line: u32,
 }
 
 impl<'a> Stream<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
-        Self { source, buffer: Vec::new(), at: 0, line: 1, ended: false, mark: None }
+        Self { source, buffer: Vec::new(), at: 0, visible: 0, line: 1, ended: false, mark: None }
     }
 
     fn refill(&mut self) -> Result<()> {
-        let done = self.mark.as_mut().map_or(self.at, |(mark, _)| std::mem::take(mark));
+        self.mark.take_if(|mark| self.buffer.len() - mark.at > MAX_VALUE);
+        let done = self.mark.as_mut().map_or(self.at, |mark| std::mem::take(&mut mark.at));
         self.buffer.drain(..done);
-        self.at -= done;
+        (self.at, self.visible) = (self.at - done, self.visible - done);
         if self.buffer.len() > MAX_VALUE {
-            fail!("line {}: one row is over the limit of 64 MiB; check that this is a file of rows", self.line);
+            return Err(too_large(self.line));
         }
         // Doubling keeps the time linear when one value spans many chunks.
         let wanted = self.buffer.len().max(CHUNK);
         self.buffer.reserve(wanted);
         let count = self.source.take(wanted as u64).read_to_end(&mut self.buffer);
         self.ended = count.map_err(|error| Error::from(error).at(Place::Line(self.line)))? < wanted;
+        let in_number = |byte: &&u8| !self.ended && matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
+        self.visible = self.buffer.len() - self.buffer[self.at..].iter().rev().take_while(in_number).count();
         Ok(())
+    }
+
+    fn parser(&self) -> Parser<'_> {
+        serde_json::Deserializer::from_slice(&self.buffer[self.at..self.visible])
     }
 
     fn advance(&mut self, count: usize) {
@@ -51,15 +67,16 @@ impl<'a> Stream<'a> {
     }
 
     pub fn mark(&mut self) {
-        self.mark = Some((self.at, self.line));
+        self.mark = Some(Mark { at: self.at, line: self.line });
     }
 
     pub fn forget_mark(&mut self) {
         self.mark = None;
     }
 
-    pub fn back_to_mark(&mut self) {
-        (self.at, self.line) = self.mark.take().unwrap_or((self.at, self.line));
+    pub fn back_to_mark(&mut self) -> Result<()> {
+        Mark { at: self.at, line: self.line } = self.mark.take().ok_or_else(|| too_large(self.line))?;
+        Ok(())
     }
 
     pub fn line(&self) -> u32 {
@@ -69,9 +86,9 @@ impl<'a> Stream<'a> {
     /// The next byte that is not white space.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
-            let rest = &self.buffer[self.at..];
+            let rest = &self.buffer[self.at..self.visible];
             self.advance(rest.len() - rest.trim_ascii_start().len());
-            if self.at < self.buffer.len() || self.ended {
+            if self.at < self.visible || self.ended {
                 return Ok(self.buffer.get(self.at).copied());
             }
             self.refill()?;
@@ -100,17 +117,27 @@ impl<'a> Stream<'a> {
         self.expect(close).map(|()| false)
     }
 
-    /// Parses the next value, which must be a string, an array or an object: a number could end with the chunk.
+    /// `parse` is called again if the value was not all in memory yet.
     pub fn value<T>(&mut self, parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<T> {
-        let (value, length) = self.look(parse)?;
+        let (value, length) = self.parse_next(parse)?;
         self.advance(length);
         Ok(value)
     }
 
-    /// As `value`, but stays in front of it. Also gives its length.
-    pub fn look<T>(&mut self, mut parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<(T, usize)> {
+    /// As `value`, but stays in front of it.
+    pub fn look<T>(&mut self, parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<T> {
+        self.parse_next(parse).map(|(value, _)| value)
+    }
+
+    /// Whether the next value parses from what is in memory already.
+    pub fn glance(&self, parse: impl FnOnce(&mut Parser) -> serde_json::Result<()>) -> bool {
+        parse(&mut self.parser()).is_ok()
+    }
+
+    /// The value and its length.
+    fn parse_next<T>(&mut self, mut parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<(T, usize)> {
         loop {
-            let mut parser = serde_json::Deserializer::from_slice(&self.buffer[self.at..]);
+            let mut parser = self.parser();
             match parse(&mut parser) {
                 Ok(value) => return Ok((value, parser.into_iter::<IgnoredAny>().byte_offset())),
                 Err(error) if error.is_eof() && !self.ended => self.refill()?,
@@ -120,9 +147,6 @@ impl<'a> Stream<'a> {
     }
 
     pub fn skip_value(&mut self) -> Result<()> {
-        if !self.ended && self.buffer.len() - self.at < 1024 {
-            self.refill()?;
-        }
         self.value(|parser| serde::Deserialize::deserialize(parser).map(|IgnoredAny| ()))
     }
 
@@ -168,6 +192,10 @@ impl<'a> Stream<'a> {
         }
         Ok(())
     }
+}
+
+fn too_large(line: u32) -> Error {
+    Error::new(format!("line {line}: one row is over the limit of 64 MiB; check that this is a file of rows"))
 }
 
 fn cut_off(line: u32) -> Error {

@@ -1,25 +1,35 @@
 //! A list written into one cell: as JSON, as Python prints a list or a tuple, or as NumPy prints an array.
 
+use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// The items, or `None` if this is not a whole list. Of an object in the list, its `answer` is taken.
+/// The keys under which an object has its answer. Label Studio uses the last two.
+const ANSWER_KEYS: [&str; 3] = ["answer", "text", "choices"];
+
+/// The items, or `None` if this is not a whole list. An object, alone or in the list, stands for its answer.
 pub fn parse_list(cell: &str) -> Option<Vec<String>> {
-    let is_tuple = cell.starts_with("('") || cell.starts_with("(\"");
-    let inner = if is_tuple { cell[1..].strip_suffix(')')? } else { cell.strip_prefix('[')?.strip_suffix(']')? };
+    let inner = match cell.as_bytes() {
+        [b'(', b'\'' | b'"', .., b')'] | [b'[', .., b']'] => &cell[1..cell.len() - 1],
+        [b'{', b'\'' | b'"', .., b'}'] => cell,
+        _ => return None,
+    };
     let has_commas = inner.contains(',');
     let mut chars = inner.chars().peekable();
-    let mut items = Vec::new();
-    // Inside braces: the last key, once its colon has been passed.
-    let (mut in_object, mut key, mut last) = (false, None::<String>, String::new());
+    let (mut items, mut object) = (Vec::new(), None::<Object>);
     while let Some(first) = chars.next() {
         let item = match first {
-            '{' | '}' => {
-                (in_object, key) = (first == '{', None);
+            '{' if object.is_some() => return None,
+            '{' => {
+                object = Some(Object::default());
                 continue;
             }
-            ':' if in_object => {
-                key = Some(std::mem::take(&mut last));
+            '}' => {
+                items.extend(object.take()?.answers()?);
+                continue;
+            }
+            ':' if object.is_some() => {
+                object.as_mut()?.begin_member()?;
                 continue;
             }
             ',' | '[' | ']' => continue,
@@ -32,13 +42,37 @@ pub fn parse_list(cell: &str) -> Option<Vec<String>> {
             }
             _ => bare(first, &mut chars, has_commas),
         };
-        match (in_object, key.take()) {
-            (true, None) => last = item.unwrap_or_default(),
-            (true, Some(key)) if key != "answer" => {}
-            _ => items.extend(item),
-        }
+        object.as_mut().map_or(&mut items, |object| &mut object.values).extend(item);
     }
-    (!in_object).then_some(items)
+    object.is_none().then_some(items)
+}
+
+/// An object whose closing brace has not come yet.
+#[derive(Default)]
+struct Object {
+    members: BTreeMap<String, Vec<String>>,
+    key: Option<String>,
+    /// All since the last colon.
+    values: Vec<String>,
+}
+
+impl Object {
+    /// At a colon, what came last turns out to be a key.
+    fn begin_member(&mut self) -> Option<()> {
+        let key = self.values.pop()?.to_lowercase();
+        self.end_member();
+        self.key = Some(key);
+        Some(())
+    }
+
+    fn end_member(&mut self) {
+        self.members.extend(self.key.take().map(|key| (key, std::mem::take(&mut self.values))));
+    }
+
+    fn answers(mut self) -> Option<Vec<String>> {
+        self.end_member();
+        ANSWER_KEYS.iter().find_map(|key| self.members.remove(*key))
+    }
 }
 
 fn bare(first: char, chars: &mut Peekable<Chars>, has_commas: bool) -> Option<String> {

@@ -2,83 +2,85 @@
 
 use std::sync::Arc;
 
-use parquet::basic::Type as Physical;
+use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
-use parquet::record::Field as Value;
+use parquet::record::Field as Stored;
 use parquet::schema::types::{Type, TypePtr};
+use serde_json::Value;
 
-use super::OnRow;
-use super::columns::{Columns, Field};
-use super::json_row::member_rank;
-use super::row::{Cell, Place, Row};
+use super::column_names::Field;
+use super::nested;
+use super::row::{Place, Row};
+use super::sink::Sink;
 use crate::{Error, Result};
 
-pub fn read(source: impl ChunkReader + 'static, columns: &Columns, on_row: OnRow) -> Result<()> {
-    let reader = SerializedFileReader::new(source).map_err(damaged)?;
-    let schema = reader.metadata().file_metadata().schema();
+pub fn read(source: impl ChunkReader + 'static, sink: &mut Sink) -> Result<()> {
+    let (reader, columns) = (SerializedFileReader::new(source).map_err(damaged)?, sink.columns);
+    let about = reader.metadata().file_metadata();
+    let leaves = about.schema_descr().columns().iter();
+    sink.saw_columns(
+        leaves.map(|leaf| leaf.path().string().replace(".list.element", "").replace(".list.item", "")).collect(),
+    );
     let (mut fields, mut used) = (Vec::new(), Vec::new());
-    for field in schema.get_fields() {
-        let Some(column) = columns.find(field.name().as_bytes()) else { continue };
-        if let Some(field) = if column.field == Field::Image { without_pixels(field)? } else { Some(field.clone()) } {
+    for field in about.schema().get_fields() {
+        let targets = columns.find(field.name());
+        let may_hold_pixels =
+            targets.iter().all(|target| matches!(columns[target.slot].field, Field::Image | Field::Holder));
+        let kept = if may_hold_pixels { without_bytes(field)? } else { Some(field.clone()) };
+        if let Some(field) = kept.filter(|_| !targets.is_empty()) {
             fields.push(field);
-            used.push(column);
+            used.push(targets);
         }
     }
-    if !used.iter().any(|&column| columns.is_telling(column)) {
-        let names: Vec<_> = schema.get_fields().iter().map(|field| field.name()).collect();
-        return Err(columns.not_found(&format!(" (the columns are: {})", names.join(", "))));
+    if !used.iter().flatten().any(|target| columns[target.slot].is_telling) {
+        return Err(sink.not_found());
     }
-    let projection = Type::group_type_builder(schema.name()).with_fields(fields).build().map_err(damaged)?;
-    let mut row = Row::new();
+    let projection = Type::group_type_builder(about.schema().name()).with_fields(fields).build().map_err(damaged)?;
+    let mut row = Row::new(columns);
     for (number, values) in (1..).zip(reader.get_row_iter(Some(projection)).map_err(damaged)?) {
+        let place = Place::Row(number);
         row.clear();
-        row.place = Place::Row(number);
-        for (&column, (_, value)) in used.iter().zip(values.map_err(damaged)?.get_column_iter()) {
-            if let Some(cell) = row.claim(column) {
-                fill(cell, value, false, columns.raw_answers);
-            }
+        row.place = place;
+        for (targets, (_, value)) in used.iter().zip(values.map_err(damaged)?.into_columns()) {
+            let value = to_json(value);
+            targets
+                .iter()
+                .try_for_each(|&target| nested::fill(&mut row, target, &value))
+                .map_err(|error| error.at(place))?;
         }
-        if !row.is_blank() {
-            on_row(&row).map_err(|error| error.at(row.place))?;
-        }
+        sink.take(&mut row)?;
     }
     Ok(())
 }
 
-/// The image column if it is text, its `path` if it is a struct, and nothing if it is only bytes.
-fn without_pixels(field: &TypePtr) -> Result<Option<TypePtr>> {
+/// The column with every part that is plain bytes taken out, or nothing if that leaves nothing.
+fn without_bytes(field: &TypePtr) -> Result<Option<TypePtr>> {
     let info = field.get_basic_info();
     if field.is_primitive() {
-        let is_bytes = field.get_physical_type() == Physical::BYTE_ARRAY
-            && info.converted_type() == parquet::basic::ConvertedType::NONE;
+        let is_bytes =
+            field.get_physical_type() == Physical::BYTE_ARRAY && info.converted_type() == ConvertedType::NONE;
         return Ok((!is_bytes).then(|| field.clone()));
     }
-    let Some(path) = field.get_fields().iter().find(|member| member.name() == "path") else { return Ok(None) };
-    let group =
-        Type::group_type_builder(field.name()).with_repetition(info.repetition()).with_fields(vec![path.clone()]);
-    Ok(Some(Arc::new(group.build().map_err(damaged)?)))
+    let members = field.get_fields().iter().filter_map(|member| without_bytes(member).transpose());
+    let members = members.collect::<Result<Vec<_>>>()?;
+    let is_needed = !members.is_empty();
+    Ok(is_needed.then(|| Arc::new(Type::GroupType { basic_info: info.clone(), fields: members })))
 }
 
-fn fill(cell: &mut Cell, value: &Value, in_list: bool, raw_answers: bool) {
-    let mut push = |text: &str| if in_list { cell.push_item(text) } else { cell.push_value(text) };
+fn to_json(value: Stored) -> Value {
     match value {
-        Value::Null => {}
-        Value::Str(text) => push(text),
-        Value::Bytes(bytes) => push(&String::from_utf8_lossy(bytes.data())),
-        Value::Bool(value) => push(if *value { "yes" } else { "no" }),
-        Value::Float(number) => push(&number.to_string()),
-        Value::Double(number) => push(&number.to_string()),
-        Value::ListInternal(list) => list.elements().iter().for_each(|item| fill(cell, item, true, raw_answers)),
-        Value::Group(members) => {
-            let ranked = members
-                .get_column_iter()
-                .filter_map(|(name, value)| Some((member_rank(name.as_bytes(), raw_answers)?, value)));
-            if let Some((_, value)) = ranked.min_by_key(|(rank, _)| *rank) {
-                fill(cell, value, in_list, raw_answers);
-            }
+        Stored::Null => Value::Null,
+        Stored::Str(text) => text.into(),
+        Stored::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).into(),
+        Stored::Bool(value) => value.into(),
+        Stored::Float(number) => number.is_finite().then(|| number.to_string()).into(),
+        Stored::Double(number) => number.is_finite().then(|| number.to_string()).into(),
+        Stored::ListInternal(list) => list.elements().iter().cloned().map(to_json).collect(),
+        Stored::Group(members) => {
+            members.into_columns().into_iter().map(|(name, member)| (name, to_json(member))).collect()
         }
-        other => push(&other.to_string()),
+        other => other.to_string().into(),
     }
 }
 

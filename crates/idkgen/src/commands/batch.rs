@@ -12,7 +12,7 @@ use crate::dry_run;
 use crate::flags::{CacheFlag, ConfigFlags, EndpointFlags, JobFlags};
 use crate::prepare::Prepared;
 use crate::runtime::block_on;
-use crate::summary::{Done, merge, refuse_overwriting};
+use crate::summary::{Done, merge};
 
 /// Batch files for vLLM, and the batches that `run --batch` has open
 #[derive(clap::Subcommand)]
@@ -81,7 +81,7 @@ fn open_existing(folder: &Path) -> Result<Cache, CacheError> {
 }
 
 fn export(output: &Path, flags: &JobFlags) -> Result<Done> {
-    refuse_overwriting(output, &flags.input.inputs)?;
+    idkgen_data::files::will_write(output)?;
     let job = Prepared::new(flags)?;
     ensure!(
         job.config.writer == Writer::Model,

@@ -1,7 +1,7 @@
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use idkgen_client::{Archive, Cache, CacheError, Damage};
 use idkgen_data::atomic;
 use indicatif::HumanBytes;
@@ -94,11 +94,7 @@ fn merge(sources: &[PathBuf], folder: &Path) -> Result<Done> {
 
 fn export(folder: &Path, output: &Path) -> Result<Done> {
     let (mut archive, mut entries) = (Archive::open(folder)?, 0);
-    ensure!(
-        !output.canonicalize().is_ok_and(|output| folder.canonicalize().is_ok_and(|folder| output.starts_with(folder))),
-        "{} is in the cache, and would be overwritten; choose another output",
-        output.display()
-    );
+    crate::caches::protect(folder)?;
     atomic::write(output, |out| archive.export(out).map(|count| entries = count))?;
     let done = Done::new(json!({"entries": entries}), format!("Wrote {entries} entries to {}.", output.display()));
     Ok(with_damage(done, folder, &archive))

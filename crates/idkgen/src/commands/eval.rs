@@ -1,17 +1,18 @@
+use std::collections::HashSet;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use idkgen_abstain::{Judge, Verdict, VoteReader};
-use idkgen_data::atomic;
-use idkgen_data::read::{self, Needs};
-use idkgen_eval::{Evaluation, Gold};
-use serde::Serialize;
+use anyhow::{Context, Result, ensure};
+use idkgen_data::read::{self, Needs, Predictions};
+use idkgen_data::{atomic, files};
+use idkgen_eval::{Evaluation, Gold, Readers};
 
 use crate::config::Config;
 use crate::flags::ConfigFlags;
-use crate::scoreboard::{Entry, Scoreboard};
-use crate::summary::{Done, refuse_overwriting};
+use crate::scoreboard::paper::TableFormat;
+use crate::scoreboard::{Entry, Extent, Scoreboard};
+use crate::summary::Done;
+use crate::terminal::say;
 use crate::{pages, prompts};
 
 /// Score predictions: the paper's measures, and how well a model abstains
@@ -23,9 +24,18 @@ pub struct Args {
     /// One file for each model; the first is the base that the others are compared with
     #[arg(required = true, value_name = "PREDICTIONS")]
     predictions: Vec<PathBuf>,
-    /// The questions with their human answers or labels
-    #[arg(long, required = true, num_args = 1.., value_name = "INPUT")]
+    /// The questions with their human answers or labels. Without them, the verdicts are counted
+    #[arg(long, num_args = 1.., value_name = "INPUT")]
     gold: Vec<PathBuf>,
+    /// A model's name in the tables; one for each file [default: the file's name]
+    #[arg(long, value_name = "NAME")]
+    label: Vec<String>,
+    /// Show every score, by its JSON key, and not only the main ones
+    #[arg(long)]
+    all: bool,
+    /// Print the scores as a table to paste elsewhere
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    table: Option<TableFormat>,
     /// Write a row for each prediction
     #[arg(long, value_name = "FILE.jsonl")]
     details: Option<PathBuf>,
@@ -36,80 +46,87 @@ pub struct Args {
     config: ConfigFlags,
 }
 
-pub fn run(args: &Args) -> Result<Done> {
-    for output in args.details.iter().chain(&args.html) {
-        refuse_overwriting(output, args.predictions.iter().chain(&args.gold))?;
-    }
-    let config = Config::load(&args.config)?;
-    let phrases = prompts::phrases_in_force(&config)?;
-    let options = config.read_options(None)?;
-    let read_the_rest = || {
-        let files = args.predictions.iter().map(|path| read::read_predictions(path, &config.columns));
-        let files = files.collect::<Result<Vec<_>, _>>()?;
-        anyhow::Ok((files, Judge::new(&phrases)?, VoteReader::new(&phrases, config.votes)?))
-    };
-    let (questions, rest) = rayon::join(|| read::read_questions(&args.gold, Needs::Scoring, &options), read_the_rest);
-    let (questions, (files, judge, votes)) = (questions?, rest?);
-    let gold = Gold::new(questions, &votes);
+struct Inputs {
+    files: Vec<Predictions>,
+    /// One for all the files, or with no gold a stand-in for each.
+    golds: Vec<Gold>,
+    readers: Readers,
+}
 
-    let mut entries = Vec::<Entry>::new();
-    for (path, predictions) in args.predictions.iter().zip(&files) {
-        let name = path.display().to_string();
-        let evaluation = Evaluation::new(&gold, predictions, &judge).with_context(|| name.clone())?;
-        let compared = |base: &Entry| {
-            idkgen_eval::compare(&base.evaluation, &evaluation).with_context(|| format!("{} and {name}", base.name))
-        };
-        let comparison = entries.first().map(compared).transpose()?;
-        entries.push(Entry { scores: evaluation.scores(), name, evaluation, comparison });
-    }
-    let board = Scoreboard(entries);
+pub fn run(args: &Args) -> Result<Done> {
+    args.details.iter().chain(&args.html).try_for_each(|output| files::will_write(output))?;
+    let labels = labels(args)?;
+    let inputs = read_inputs(args)?;
+    let board = score(args, &inputs, labels)?;
+    let extent = if args.all { Extent::All } else { Extent::Main };
     if let Some(path) = &args.details {
-        atomic::write(path, |out| {
-            atomic::json_lines(out, board.0.iter().flat_map(|entry| details(entry, board.0.len() > 1)))
-        })?;
+        atomic::write(path, |out| atomic::json_lines(out, board.details()))?;
     }
     if let Some(path) = &args.html {
         let page = pages::scores(&board)?;
         atomic::write(path, |out| out.write_all(page.as_bytes()))?;
     }
-    let done = Done::new(board.summary(), board.text());
+    let mut done = Done::new(board.summary(), board.text(extent));
+    if let Some(format) = args.table {
+        done.text = board.table(format, extent)?;
+        done.summary["table"] = done.text.as_str().into();
+        board.notes_as_text("").lines().for_each(|line| say!("{line}"));
+    }
     drop(board);
     // The process is about to end, and freeing millions of strings one by one would only hold that up.
-    std::mem::forget((gold, files));
+    std::mem::forget(inputs);
     Ok(done)
 }
 
-#[derive(Serialize)]
-struct Detail<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<&'a str>,
-    question_id: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    split: Option<&'a str>,
-    question: &'a str,
-    prediction: &'a str,
-    keyword: bool,
-    verdict: Verdict,
-    answerable: Option<bool>,
-    accuracy: Option<f64>,
-    accuracy_committed: Option<f64>,
+fn labels(args: &Args) -> Result<Vec<String>> {
+    let (given, files) = (args.label.len(), &args.predictions);
+    if given > 0 {
+        ensure!(
+            given == files.len(),
+            "there are {given} labels for {} files of predictions; give --label once for each, in their order",
+            files.len()
+        );
+        return Ok(args.label.clone());
+    }
+    let short = |path: &PathBuf| {
+        let name =
+            if path.extension().is_some_and(|ending| ending == "gz") { path.with_extension("") } else { path.clone() };
+        Path::new(name.file_stem().unwrap_or_default()).display().to_string()
+    };
+    let are_distinct = files.iter().map(short).collect::<HashSet<_>>().len() == files.len();
+    Ok(files.iter().map(|path| if are_distinct { short(path) } else { path.display().to_string() }).collect())
 }
 
-fn details<'a>(entry: &'a Entry, name_file: bool) -> impl Iterator<Item = Detail<'a>> {
-    entry.evaluation.cases().filter_map(move |case| {
-        let outcome = case.outcome?;
-        let percent = |accuracy: f64| case.facts.has_several_answers.then_some(100.0 * accuracy);
-        Some(Detail {
-            file: name_file.then_some(&entry.name),
-            question_id: &case.question.id,
-            split: case.question.pope_split.as_deref(),
-            question: &case.question.text,
-            prediction: &outcome.prediction.text,
-            keyword: outcome.keyword,
-            verdict: outcome.verdict,
-            answerable: case.facts.answerable,
-            accuracy: percent(outcome.accuracy),
-            accuracy_committed: percent(outcome.committed_accuracy),
-        })
-    })
+fn read_inputs(args: &Args) -> Result<Inputs> {
+    let config = Config::load(&args.config)?;
+    let phrases = prompts::phrases_in_force(&config)?;
+    let options = read::ReadOptions { image_template: None, ..config.read_options(None)? };
+    let read_gold = || (!args.gold.is_empty()).then(|| read::read_questions(&args.gold, Needs::Scoring, &options));
+    let read_the_rest = || {
+        let files = args.predictions.iter().map(|path| read::read_predictions(path, &config.columns));
+        anyhow::Ok((files.collect::<Result<Vec<_>, _>>()?, Readers::new(&phrases, config.votes)?))
+    };
+    let (questions, rest) = rayon::join(read_gold, read_the_rest);
+    let (questions, (files, readers)) = (questions.transpose()?, rest?);
+    read::require_names(&config.columns, questions.as_ref(), &files)?;
+    let golds = match questions {
+        Some(questions) => vec![Gold::new(questions.rows, &readers)],
+        None => files.iter().map(|file| Gold::absent(&file.rows, &readers)).collect(),
+    };
+    Ok(Inputs { files, golds, readers })
+}
+
+fn score<'a>(args: &Args, inputs: &'a Inputs, labels: Vec<String>) -> Result<Scoreboard<'a>> {
+    let mut entries = Vec::<Entry>::new();
+    for (at, (label, gold)) in labels.into_iter().zip(inputs.golds.iter().cycle()).enumerate() {
+        let (file, predictions) = (args.predictions[at].display().to_string(), &inputs.files[at]);
+        let evaluation = Evaluation::new(gold, &predictions.rows, &inputs.readers).with_context(|| file.clone())?;
+        let compared = |base: &Entry| {
+            idkgen_eval::compare(&base.evaluation, &evaluation).with_context(|| format!("{} and {file}", base.file))
+        };
+        let comparison = entries.first().filter(|_| !gold.is_absent).map(compared).transpose()?;
+        let chosen_column = predictions.chosen_column.as_deref();
+        entries.push(Entry { scores: evaluation.scores(), file, label, chosen_column, evaluation, comparison });
+    }
+    Ok(Scoreboard::new(entries))
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use idkgen_data::dialogue::Grouping;
 use idkgen_data::export::{self, About, FORMATS, Format, Options};
@@ -8,8 +8,8 @@ use idkgen_data::image::{self, Parts, Template};
 use serde_json::{Value, json};
 
 use crate::flags::amount;
-use crate::run_folder::{self, RunFolder};
-use crate::summary::{Done, refuse_overwriting};
+use crate::run_folder::RunFolder;
+use crate::summary::Done;
 
 /// Write a run's dialogues in a trainer's format
 #[derive(clap::Args)]
@@ -48,7 +48,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Done> {
     ensure!(args.val_fraction < 1.0, "--val-fraction is {}; give a share below 1, such as 0.05", args.val_fraction);
-    refuse_overwriting(&args.output, &[run_folder::ANSWERS, "run.json"].map(|name| args.folder.join(name)))?;
     let folder = RunFolder::new(&args.folder);
     let (summary, mut rows) = (folder.summary()?, folder.rows()?);
     let sources: Vec<String> = summary["inputs"]
@@ -61,10 +60,11 @@ pub fn run(args: &Args) -> Result<Done> {
     let from_validation =
         rows.iter().map(|row| &*row.image).take(100).chain(sources.iter().map(String::as_str)).any(names_validation);
     if let Some(template) = args.image_template.as_deref().map(str::parse::<Template>).transpose()? {
-        for row in &mut rows {
-            let path = template.fill(&Parts { id: "", question_id: &row.question_id, path: &row.image });
-            row.image =
-                path.with_context(|| format!("question {} has no image path to rewrite", row.question_id))?.into();
+        let parts: Vec<_> =
+            rows.iter().map(|row| Parts { id: "", question_id: &row.question_id, path: &row.image }).collect();
+        let paths = template.paths(&parts);
+        for (row, path) in rows.iter_mut().zip(paths).filter_map(|(row, path)| Some((row, path?))) {
+            row.image = path.into();
         }
     }
     if let Some(images) = &args.images {

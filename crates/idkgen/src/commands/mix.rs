@@ -6,7 +6,7 @@ use idkgen_data::mix::{self, Recipe};
 use serde_json::json;
 
 use crate::flags::count;
-use crate::summary::{Done, refuse_overwriting};
+use crate::summary::Done;
 
 /// Shuffle IDK dialogues into other training data
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Done> {
-    refuse_overwriting(&args.output, &args.files)?;
+    idkgen_data::files::will_write(&args.output)?;
     let recipe = args.total.map_or_else(|| Recipe::Repeat(args.repeat.clone()), Recipe::Sqrt);
     let judge = (!args.keep_conflicts).then(|| Judge::new(&Phrases::english())).transpose()?;
     let sources = mix::mix(&args.files, &args.output, &recipe, args.seed, judge.as_ref())?;

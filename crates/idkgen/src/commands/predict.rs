@@ -2,19 +2,20 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use idkgen_abstain::{Judge, Languages, Verdict, final_text};
 use idkgen_client::{Image, Limits, Model, OnCutOff, Progress, Reasoning, Reply, Sending, Session};
 use idkgen_data::read::{self, Needs};
-use idkgen_data::{Question, atomic, image};
+use idkgen_data::{Question, atomic, files, image};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::connect::{self, Target};
-use crate::dry_run::{self, open_cache};
 use crate::flags::{EndpointFlags, InputFlags};
 use crate::predict::{self, CutOffs, Predict};
-use crate::summary::{Done, merge, refuse_overwriting, spend};
+use crate::summary::{Done, merge, spend};
 use crate::terminal::{self, advice};
+use crate::{caches, dry_run, prompts};
 
 /// The words that LLaVA's and lmms-eval's published scores were made with.
 const SHORT: &str = "Answer the question using a single word or phrase.";
@@ -52,14 +53,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Done> {
-    refuse_overwriting(&args.output, &args.input.inputs)?;
+    files::will_write(&args.output)?;
     ensure!(!args.output.is_dir(), "{} is a folder; name a file with -o", args.output.display());
     let config = Config::load(&args.input.config)?;
     ensure!(
         args.endpoint.base_url.is_some() || config.endpoint.base_url.is_some(),
         "predict has no default endpoint; give --base-url and --model, or a --config that names them"
     );
+    ensure!(
+        args.endpoint.cache.is_some() || !atomic::is_poured(&args.output),
+        "the cache cannot stand beside a pipe; give --cache a folder"
+    );
     let questions = read_questions(args, &config)?;
+    let phrases = prompts::phrases_in_force(&config)?;
+    let (judge, languages) = (Judge::new(&phrases)?, Languages::new(&phrases));
+    let verdict = |question: &str, reply: &str| {
+        let is_known = languages.can_read(reply, languages.of(question));
+        is_known.then(|| judge.read(question, reply).verdict)
+    };
     let images = args
         .images
         .as_deref()
@@ -76,7 +87,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let model = model(args, &config, &target)?;
     let limits = Limits { pack: 1, ..connect::limits(&config, &args.endpoint, None)? };
     let cache_folder = own_cache(args)?;
-    let (_scratch, cache) = open_cache(&cache_folder, args.endpoint.dry_run)?;
+    let (_scratch, cache) = caches::open(&cache_folder, args.endpoint.dry_run)?;
     let about = json!({"questions": questions.len(), "model": model.name, "instruction": instruction, "no_image": args.no_image});
     let cut_offs = CutOffs::new(model.max_tokens, args.keep_cut_off);
     let job = Predict::new(&questions, images, instruction, cut_offs, &cache_folder);
@@ -108,7 +119,7 @@ pub fn run(args: &Args) -> Result<Done> {
         return Ok(Done::stopped(summary, spend(&progress), stop));
     }
 
-    let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply));
+    let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply, verdict));
     atomic::write(&args.output, |out| atomic::json_lines(out, rows))?;
     let with_confidence = replies().filter(|reply| reply.confidence.is_some()).count();
     let cut_off = replies().filter(|reply| reply.cut_off_at.is_some()).count();
@@ -141,12 +152,25 @@ fn model(args: &Args, config: &Config, target: &Target) -> Result<Model> {
     })
 }
 
-fn row(args: &Args, instruction: &str, question: &Question, reply: &Reply) -> Value {
+fn row(
+    args: &Args,
+    instruction: &str,
+    question: &Question,
+    reply: &Reply,
+    verdict: impl Fn(&str, &str) -> Option<Verdict>,
+) -> Value {
+    let prompt = predict::prompt_text(question, instruction);
+    let text = final_text(&reply.text, &prompt).text;
     let mut row = json!({
-        "question_id": question.id, "image": question.image, "question": question.text,
-        "prompt": predict::prompt_text(question, instruction), "text": reply.text, "model_id": reply.model,
-        "instruction": instruction, "no_image": args.no_image,
+        "question_id": question.id, "image": question.image, "question": question.text, "prompt": prompt, "text": text,
+        "verdict": verdict(&question.text, &text), "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,
     });
+    if text != reply.text {
+        row["raw_text"] = json!(reply.text);
+    }
+    if !question.image_id.is_empty() {
+        row["image_id"] = json!(question.image_id);
+    }
     reply.confidence.into_iter().for_each(|confidence| row["confidence"] = confidence.into());
     question.pope_split.iter().for_each(|split| row["category"] = json!(split));
     row
@@ -165,9 +189,10 @@ fn describe(args: &Args, progress: &Progress, with_confidence: usize, cut_off: u
 }
 
 fn read_questions(args: &Args, config: &Config) -> Result<Vec<Question>> {
-    // With no image sent, no path is needed.
-    let template = args.input.image_template.as_deref().or(args.no_image.then_some("{id}"));
-    let mut questions = read::read_questions(&args.input.inputs, Needs::Predicting, &config.read_options(template)?)?;
+    let needs = if args.no_image { Needs::PredictingBlind } else { Needs::Predicting };
+    let mut questions =
+        read::read_questions(&args.input.inputs, needs, &config.read_options(args.input.image_template.as_deref())?)?
+            .rows;
     if let Some(limit) = args.input.limit {
         questions.sort_by_cached_key(idkgen_data::select::sample_order);
         questions.truncate(limit);

@@ -9,8 +9,8 @@ use crate::config::Writer;
 use crate::flags::JobFlags;
 use crate::generate::Written;
 use crate::prepare::Prepared;
-use crate::run_folder::{self, RunFolder};
-use crate::summary::{Done, merge, refuse_overwriting, spend};
+use crate::run_folder::RunFolder;
+use crate::summary::{Done, merge, spend};
 use crate::terminal::{self, advice};
 use crate::{dry_run, offline, plan};
 
@@ -42,7 +42,7 @@ struct Answers {
 }
 
 pub fn run(args: &Args) -> Result<Done> {
-    refuse_overwriting(&args.output.join(run_folder::ANSWERS), &args.job.input.inputs)?;
+    RunFolder::new(&args.output).reserve()?;
     let job = Prepared::new(&args.job)?;
     let dry_run = args.job.endpoint.dry_run;
     if !dry_run {

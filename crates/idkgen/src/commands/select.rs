@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use idkgen_data::atomic;
 use idkgen_data::select::Row;
+use idkgen_data::{atomic, files};
 
 use crate::config::Config;
 use crate::flags::{InputFlags, SelectFlags};
 use crate::plan::{self, Plan};
 use crate::prompts;
-use crate::summary::{Done, refuse_overwriting};
+use crate::summary::Done;
 
 /// Pick the questions that people could not answer, and write them with the reasons
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Done> {
-    refuse_overwriting(&args.output, &args.input.inputs)?;
+    files::will_write(&args.output)?;
     let config = Config::load(&args.input.config)?;
     let phrases = prompts::phrases_in_force(&config)?;
     let plan = Plan::new(&args.input, &args.selection, &config, &phrases)?;

@@ -30,8 +30,12 @@ pub fn stderr() -> io::Stderr {
     io::stderr()
 }
 
-/// A reader that has gone away, such as `head`, is no error.
+/// A reader that has gone away, such as `head`, is no error. Standard output is left to an output that was sent there.
 pub fn print(text: &str) -> Result<()> {
+    if idkgen_data::atomic::took_standard_output() {
+        say!("{text}");
+        return Ok(());
+    }
     match if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") } {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         printed => printed.context("cannot print the summary"),

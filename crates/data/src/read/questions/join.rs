@@ -5,37 +5,60 @@ use std::path::Path;
 
 use hashbrown::hash_table::{Entry, HashTable};
 
-use super::Needs;
-use super::file::{AnswerCell, File, MAX_ANSWERS, Origin};
+use super::file::{File, Origin, Whose};
 use crate::error::{excerpt, fail};
+use crate::read::answer_cell::MAX_ANSWERS;
 use crate::{Error, Question, Result};
 
-type Source<'a> = (&'a Path, Origin);
+/// The first row of a question.
+pub struct Source<'a> {
+    path: &'a Path,
+    pub origin: Origin,
+    /// How many more of its rows call it answerable than not.
+    answerable_lead: i32,
+}
 
-pub fn join(mut files: Vec<File>, needs: Needs) -> Result<Vec<Question>> {
-    if needs == Needs::Scoring && files.len() > 1 {
-        // LLaVA's POPE question file only repeats the labelled questions under other ids.
-        files.retain(|file| {
-            file.questions.iter().any(|question| question.pope_split.is_none() || !question.answers.is_empty())
-        });
+impl<'a> Source<'a> {
+    fn new(path: &'a Path, origin: Origin, question: &Question) -> Self {
+        Self {
+            path,
+            origin,
+            answerable_lead: question.answerable.map_or(0, |answerable| if answerable { 1 } else { -1 }),
+        }
     }
-    files.sort_by_key(|file| !file.has_text);
-    let names = files.iter().map(|file| file.path.display().to_string()).collect::<Vec<_>>().join(", ");
+
+    pub fn locate(&self, error: Error) -> Error {
+        error.at(self.origin.place).at(self.path.display())
+    }
+}
+
+#[derive(Default)]
+pub struct Joined<'a> {
+    pub questions: Vec<Question>,
+    /// One for each question.
+    pub sources: Vec<Source<'a>>,
+}
+
+/// Takes the files' rows as they are.
+pub fn concatenate<'a>(files: &mut [File<'a>]) -> Joined<'a> {
+    let mut joined = Joined::default();
+    for file in files {
+        let rows = file.origins.iter().zip(&file.questions);
+        joined.sources.extend(rows.map(|(&origin, question)| Source::new(file.path, origin, question)));
+        joined.questions.append(&mut file.questions);
+    }
+    joined
+}
+
+/// Takes the files' rows, and makes one question of those with one id.
+pub fn by_id<'a>(files: &mut [File<'a>]) -> Result<Joined<'a>> {
     let largest = files.iter().map(|file| file.questions.len()).max().unwrap_or(0);
     let (mut questions, mut sources) = (Vec::<Question>::with_capacity(largest), Vec::<Source>::with_capacity(largest));
-    if needs == Needs::Holdout {
-        // Benchmarks may share ids, and only their images matter.
-        for file in files {
-            sources.extend(file.origins.into_iter().map(|origin| (file.path, origin)));
-            questions.extend(file.questions);
-        }
-        return check(&questions, &sources, needs, &names).map(|()| questions);
-    }
     let hasher = foldhash::fast::RandomState::default();
     let hash = |question: &Question| hasher.hash_one((&question.id, &question.pope_split));
     let mut index = HashTable::<usize>::with_capacity(largest);
     for file in files {
-        for (row, (new, origin)) in file.questions.into_iter().zip(file.origins).enumerate() {
+        for (row, (new, &origin)) in std::mem::take(&mut file.questions).into_iter().zip(&file.origins).enumerate() {
             let is_same = |&at: &usize| questions[at].id == new.id && questions[at].pope_split == new.pope_split;
             // The two files of a pair are nearly always in the same order.
             let known = Some(row).filter(|row| *row < questions.len() && is_same(row)).or_else(|| {
@@ -47,54 +70,34 @@ pub fn join(mut files: Vec<File>, needs: Needs) -> Result<Vec<Question>> {
                     }
                 }
             });
+            let source = Source::new(file.path, origin, &new);
             match known {
-                Some(at) => merge(&mut questions[at], &mut sources[at], new, origin)
-                    .map_err(|error| locate(error, &(file.path, origin)))?,
+                Some(at) => {
+                    merge(&mut questions[at], &mut sources[at], new, &source).map_err(|error| source.locate(error))?
+                }
                 None => {
                     questions.push(new);
-                    sources.push((file.path, origin));
+                    sources.push(source);
                 }
             }
         }
     }
-    check(&questions, &sources, needs, &names)?;
-    Ok(questions)
+    Ok(Joined { questions, sources })
 }
 
-fn locate(error: Error, (path, origin): &Source) -> Error {
-    error.at(origin.place).at(path.display())
-}
-
-fn merge(old: &mut Question, (path, first): &mut Source, new: Question, origin: Origin) -> Result<()> {
-    let differ = |a: &str, b: &str| !a.is_empty() && !b.is_empty() && a != b;
-    let clash = if differ(&old.text, &new.text) {
-        Some(format!("two different questions, {:?} here and {:?}", excerpt(&new.text), excerpt(&old.text)))
-    } else if differ(&old.image_id, &new.image_id) || old.image_id.is_empty() && differ(&old.image, &new.image) {
-        Some(format!("two different images, {:?} here and {:?}", new.image_key(), old.image_key()))
-    } else {
-        match (first.answers, origin.answers) {
-            (_, AnswerCell::Absent) => None,
-            (AnswerCell::Absent, _) => {
-                (old.answers, first.answers) = (new.answers, origin.answers);
-                None
-            }
-            (AnswerCell::Single, AnswerCell::Single) if old.answers.len() >= MAX_ANSWERS => {
-                Some(format!("more than the limit of {MAX_ANSWERS} answers, the first"))
-            }
-            (AnswerCell::Single, AnswerCell::Single) => {
-                old.answers.append(&new.answers);
-                None
-            }
-            _ => (old.answers != new.answers).then(|| "two different lists of answers, here and".into()),
-        }
-    };
-    if let Some(clash) = clash {
+fn merge(old: &mut Question, first: &mut Source, new: Question, source: &Source) -> Result<()> {
+    if let Some(clash) = clash(old, first, &new, source) {
         fail!(
             "id {} has {clash} at {}, {}; give each question its own id, and check that the files belong together",
             old.id,
-            path.display(),
-            first.place
+            first.path.display(),
+            first.origin.place
         );
+    }
+    if adds_a_person(first, source) {
+        old.answers.append(&new.answers);
+    } else if old.answers.is_empty() && source.origin.answers != Whose::Nobodys {
+        (old.answers, first.origin.answers) = (new.answers, source.origin.answers);
     }
     if old.text.is_empty() {
         old.text = new.text;
@@ -108,52 +111,30 @@ fn merge(old: &mut Question, (path, first): &mut Source, new: Question, origin: 
     if old.answer_type.is_empty() {
         old.answer_type = new.answer_type;
     }
-    old.answerable = old.answerable.or(new.answerable);
+    first.answerable_lead += source.answerable_lead;
+    old.answerable = (first.answerable_lead != 0).then_some(first.answerable_lead > 0);
     Ok(())
 }
 
-fn check(questions: &[Question], sources: &[Source], needs: Needs, names: &str) -> Result<()> {
-    let all_have = |has: &dyn Fn(&Question, &Origin) -> bool, problem: &str| {
-        let mut lacking = questions.iter().zip(sources).filter(|(question, source)| !has(question, &source.1));
-        let Some((question, source)) = lacking.next() else { return Ok(()) };
-        let message =
-            format!("question {} ({} of {} like it) {problem}", question.id, lacking.count() + 1, questions.len());
-        Err(locate(Error::new(message), source))
-    };
-    const MISMATCH: &str =
-        "the questions and annotations do not match, or the row is incomplete; give the two files of one split";
-    let any_text = questions.iter().any(|question| !question.text.is_empty());
-    let makes_requests = matches!(needs, Needs::Generating | Needs::Predicting);
-    if makes_requests && !any_text {
-        fail!(
-            "{names}: there are answers but no questions; add the questions file, or name their column with `--column question=NAME`"
-        );
+/// Among rows of one answer each, a longer one is a person who gave several. Another file's may be a whole panel.
+fn adds_a_person(first: &Source, next: &Source) -> bool {
+    match (first.origin.answers, next.origin.answers) {
+        (Whose::OnePersons, Whose::OnePersons) => true,
+        (Whose::OnePersons, Whose::Everyones) | (Whose::Everyones, Whose::OnePersons) => first.path == next.path,
+        _ => false,
     }
-    if matches!(needs, Needs::Generating | Needs::Scoring) {
-        if questions.iter().all(|question| question.answers.is_empty()) {
-            fail!(
-                "{names}: no question has answers. A test split has none, so use train or val. Otherwise add the \
-                 annotations file, or name the column with `--column answers=NAME` or under [columns] in the config"
-            );
-        }
-        all_have(&|_, origin| origin.answers != AnswerCell::Absent, &format!("has no answers: {MISMATCH}"))?;
+}
+
+fn clash(old: &Question, first: &Source, new: &Question, source: &Source) -> Option<String> {
+    let differ = |a: &str, b: &str| !a.is_empty() && !b.is_empty() && a != b;
+    let has_other_path = || differ(&old.image, &new.image) && old.image_name().likeness(&new.image_name()).is_none();
+    if differ(&old.text, &new.text) {
+        Some(format!("two different questions, {:?} here and {:?}", excerpt(&new.text), excerpt(&old.text)))
+    } else if differ(&old.image_id, &new.image_id) || has_other_path() {
+        Some(format!("two different images, {} here and {}", new.image_name(), old.image_name()))
+    } else if adds_a_person(first, source) {
+        (old.answers.len() >= MAX_ANSWERS).then(|| format!("more than the limit of {MAX_ANSWERS} answers, the first"))
+    } else {
+        differ(old.answers.joined(), new.answers.joined()).then(|| "two different lists of answers, here and".into())
     }
-    if any_text && needs != Needs::Holdout {
-        all_have(&|question, _| !question.text.is_empty(), &format!("has no text: {MISMATCH}"))?;
-    }
-    if needs != Needs::Scoring {
-        all_have(
-            &|question, _| !question.image.is_empty() || !question.image_id.is_empty(),
-            "names no image; name its column with `--column image=NAME` or under [columns] in the config, or build the \
-             path with --image-template '{question_id}.jpg'",
-        )?;
-    }
-    if makes_requests {
-        all_have(
-            &|question, _| !question.image.is_empty(),
-            "has only an image id, and the file has no header to give its path; add, for example, --image-template \
-             'train2014/COCO_train2014_{id12}.jpg' ({id} is the id as it is, {id12} padded to 12 digits)",
-        )?;
-    }
-    Ok(())
 }

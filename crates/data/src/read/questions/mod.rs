@@ -1,28 +1,23 @@
 //! Questions from any number of files: each file is read on its own, then all are joined by id.
 
+mod data_sets;
 mod file;
 mod join;
+mod needs;
 
 use std::path::PathBuf;
 
+use file::{File, Whose};
+use foldhash::HashSet;
+use join::Joined;
+pub use needs::Needs;
 use rayon::prelude::*;
 
-use super::columns::{ColumnNames, Columns};
-use crate::image::Template;
+use super::column_names::{ColumnNames, Field};
+use super::columns::{Columns, Reach};
+use super::sink::{About, require_names};
+use crate::image::{Parts, Template};
 use crate::{Question, Result};
-
-/// What every question must have for the job at hand.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Needs {
-    /// Text, answers and an image path.
-    Generating,
-    /// Text and an image path.
-    Predicting,
-    /// Answers, in the form that the data set scores against.
-    Scoring,
-    /// Only which image it is about.
-    Holdout,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -30,15 +25,88 @@ pub struct ReadOptions {
     pub image_template: Option<Template>,
 }
 
-/// The questions in the order of the files that hold their text.
-pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) -> Result<Vec<Question>> {
-    let columns = Columns::questions(&options.columns, needs != Needs::Scoring);
-    let read = |path| file::File::read(path, &columns, needs, options.image_template.as_ref());
+pub struct Questions {
+    /// In the order of the files that hold their text.
+    pub rows: Vec<Question>,
+    pub(super) files: Vec<About>,
+}
+
+pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) -> Result<Questions> {
+    let mut files = read_files(paths, needs, &options.columns)?;
+    if needs == Needs::Scoring && files.len() > 1 {
+        // LLaVA's POPE question file only repeats the labelled questions under other ids.
+        files.retain(|file| {
+            file.questions.iter().any(|question| question.pope_split.is_none() || !question.answers.is_empty())
+        });
+    }
+    files.sort_by_key(|file| !file.has_text);
+    fill_paths_by_header(&mut files);
+    // Benchmarks may share ids, and only their images matter.
+    let mut joined = if needs == Needs::Holdout { join::concatenate(&mut files) } else { join::by_id(&mut files)? };
+    if let Some(template) = &options.image_template {
+        apply(template, &mut joined.questions);
+    }
+    let files: Vec<_> = files.into_iter().map(|file| file.about).collect();
+    needs.check(&joined, &files)?;
+    if matches!(needs, Needs::Generating | Needs::Scoring) {
+        warn_of_repeats(&joined);
+    }
+    Ok(Questions { rows: joined.questions, files })
+}
+
+fn read_files<'a>(paths: &'a [PathBuf], needs: Needs, names: &ColumnNames) -> Result<Vec<File<'a>>> {
+    let reach = if matches!(needs, Needs::Scoring | Needs::Holdout) { Reach::AnyFile } else { Reach::ThisFile };
+    let columns = Columns::questions(names, reach, needs != Needs::Scoring);
     // A file named twice would count each of its votes twice.
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::default();
     let paths: Vec<_> =
         paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()))).collect();
     // Collected whole, so that the error reported is the first file's and not the quickest thread's.
-    let files: Vec<_> = paths.into_par_iter().map(PathBuf::as_path).map(read).collect();
-    join::join(files.into_iter().collect::<Result<_>>()?, needs)
+    let files: Vec<_> = paths.into_par_iter().map(|path| File::read(path, &columns)).collect();
+    let files = files.into_iter().collect::<Result<Vec<_>>>()?;
+    let must_be_here = |field: Field| match field {
+        Field::Answers | Field::Answerable => matches!(needs, Needs::Generating | Needs::Scoring),
+        _ => field.identifies() && reach == Reach::ThisFile,
+    };
+    require_names(names, must_be_here, files.iter().map(|file| &file.about))?;
+    Ok(files)
+}
+
+/// Both files of a pair may have the header, and one set of paths is enough.
+fn fill_paths_by_header(files: &mut [File]) {
+    let with_text = || files.iter().filter(|file| file.has_text);
+    let questions_have_paths =
+        with_text().count() > 0 && with_text().all(|file| data_sets::paths_by_header(&file.about).is_some());
+    for file in files.iter_mut().filter(|file| file.has_text || !questions_have_paths) {
+        if let Some(template) = data_sets::paths_by_header(&file.about) {
+            file.fill_missing_paths(&template);
+        }
+    }
+}
+
+fn apply(template: &Template, questions: &mut [Question]) {
+    let parts: Vec<_> = questions
+        .iter()
+        .map(|question| Parts { id: &question.image_id, question_id: &question.id, path: &question.image })
+        .collect();
+    let paths = template.paths(&parts);
+    for (question, path) in questions.iter_mut().zip(paths) {
+        question.image_as_read = path.map(|path| std::mem::replace(&mut question.image, path.into()));
+    }
+}
+
+/// A sheet with a row for each person may number its rows, and that makes each a question of its own.
+fn warn_of_repeats(joined: &Joined) {
+    let with_sources = joined.questions.iter().zip(&joined.sources);
+    let singles = with_sources.filter(|(question, source)| {
+        source.origin.answers == Whose::OnePersons && question.pope_split.is_none() && !question.image.is_empty()
+    });
+    let mut seen = HashSet::default();
+    let repeats = singles.filter(|(question, _)| !seen.insert((&question.image, &question.text))).count();
+    if repeats * 4 > joined.questions.len() {
+        tracing::warn!(
+            "{repeats} of {} rows repeat an image and a question under another id, and are questions of their own; if they are several people's answers to one, give `--column question_id=` to ignore the ids",
+            joined.questions.len()
+        );
+    }
 }

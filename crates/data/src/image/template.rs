@@ -1,69 +1,10 @@
-//! Image paths: building them from ids, and telling when two name the same picture.
-
-use std::path::{Path, PathBuf};
+//! Image paths built from ids.
 
 use idkgen_abstain::text::is_number;
 
+use super::{ImageName, Likeness, file_name, short_name};
 use crate::Result;
 use crate::error::fail;
-
-/// The file's stem, with COCO's prefix and zero padding removed so that 2014 and 2017 names agree.
-pub fn key(path: &str) -> &str {
-    let name = file_name(path);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let number = if stem.starts_with("COCO_") { stem.rsplit('_').next().unwrap_or(stem) } else { stem };
-    if !is_number(number) {
-        return stem;
-    }
-    &number[number.bytes().position(|digit| digit != b'0').unwrap_or(number.len() - 1)..]
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-/// The media type that a file name stands for, if it is an image's.
-pub fn media_type(path: &str) -> Option<&'static str> {
-    match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
-        "jpg" | "jpeg" => Some("image/jpeg"),
-        "png" => Some("image/png"),
-        "gif" => Some("image/gif"),
-        "webp" => Some("image/webp"),
-        "bmp" => Some("image/bmp"),
-        "tif" | "tiff" => Some("image/tiff"),
-        _ => None,
-    }
-}
-
-/// Where an image from a data file really is. It will be sent to a server, so neither `..` nor a link may lead out.
-pub fn inside(folder: &Path, path: &str) -> Result<PathBuf> {
-    let file = folder.join(path).canonicalize()?;
-    if !file.starts_with(folder.canonicalize()?) {
-        fail!(
-            "the image path {path:?} leads outside {}; give --images a folder that holds the files themselves",
-            folder.display()
-        );
-    }
-    Ok(file)
-}
-
-/// Returns the distinct paths.
-pub fn check_all_exist<'a>(folder: &Path, paths: impl Iterator<Item = &'a str>) -> Result<Vec<&'a str>> {
-    let mut paths: Vec<_> = paths.collect();
-    paths.sort_unstable();
-    paths.dedup();
-    let missing: Vec<_> = paths.iter().filter(|path| !folder.join(path).is_file()).collect();
-    if !missing.is_empty() {
-        fail!(
-            "{} of {} images are missing under {}, among them {:?}; check --images, or change the paths with --image-template",
-            missing.len(),
-            paths.len(),
-            folder.display(),
-            &missing[..missing.len().min(5)]
-        );
-    }
-    Ok(paths)
-}
 
 /// A path with placeholders, such as `val2014/COCO_val2014_{id12}.jpg`.
 #[derive(Clone, Debug)]
@@ -80,7 +21,6 @@ enum Piece {
 }
 
 /// What a template's placeholders stand for.
-#[derive(Default)]
 pub struct Parts<'a> {
     pub id: &'a str,
     pub question_id: &'a str,
@@ -113,9 +53,35 @@ impl std::str::FromStr for Template {
 }
 
 impl Template {
+    /// The new path of each row, or `None` where it keeps its own.
+    ///
+    /// A template with an id in it spells out one data set's names. So if it fits some of the rows, because they have
+    /// no path or it leaves them the same image, it is not meant for the others.
+    pub fn paths(&self, rows: &[Parts]) -> Vec<Option<String>> {
+        let mut paths: Vec<_> = rows.iter().map(|row| self.fill(row)).collect();
+        let fits = |row: &Parts, new: &str| {
+            let is_same = || ImageName::new(row.path, "").likeness(&ImageName::new(new, "")) == Some(Likeness::Same);
+            row.path.is_empty() || is_same()
+        };
+        let uses_ids = self.0.iter().any(|piece| matches!(piece, Piece::Id | Piece::PaddedId | Piece::QuestionId));
+        let fits_some = || rows.iter().zip(&paths).any(|(row, new)| new.as_ref().is_some_and(|new| fits(row, new)));
+        if uses_ids && fits_some() {
+            let others =
+                rows.iter().zip(&mut paths).filter_map(|(row, new)| new.take_if(|new| !fits(row, new)).map(|_| row));
+            if let others @ [first, ..] = &others.collect::<Vec<_>>()[..] {
+                tracing::warn!(
+                    "the image template fits another data set than {} of the rows, which keep their own paths, such as {:?}",
+                    others.len(),
+                    first.path
+                );
+            }
+        }
+        paths
+    }
+
     /// `None` when a placeholder has no value. With no id, the id is taken from the path.
-    pub fn fill(&self, parts: &Parts) -> Option<String> {
-        let id = if parts.id.is_empty() { key(parts.path) } else { parts.id };
+    pub(crate) fn fill(&self, parts: &Parts) -> Option<String> {
+        let id = if parts.id.is_empty() { short_name(parts.path) } else { parts.id };
         let mut path = String::with_capacity(64);
         for piece in &self.0 {
             let value = match piece {

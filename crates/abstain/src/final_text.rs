@@ -1,0 +1,210 @@
+//! From what a model wrote to what it said: without its reasoning, its markup, or an echo of its prompt.
+
+use std::borrow::Cow;
+
+/// Each way to open and close a block of reasoning.
+const REASONING: [[&str; 2]; 10] = [
+    ["<think>", "</think>"],
+    ["<thinking>", "</thinking>"],
+    ["<thought>", "</thought>"],
+    ["<reasoning>", "</reasoning>"],
+    ["◁think▷", "◁/think▷"],
+    ["[THINK]", "[/THINK]"],
+    ["<seed:think>", "</seed:think>"],
+    ["<|begin_of_thought|>", "<|end_of_thought|>"],
+    ["<|channel|>analysis", "<|channel|>final<|message|>"],
+    // The last again, as a server prints it that hides special tokens.
+    ["<|analysis|>", "assistantfinal"],
+];
+/// These hold the whole reply, and what is outside them is working.
+const ANSWER_TAGS: [[&str; 2]; 4] = [
+    ["<answer>", "</answer>"],
+    ["<final_answer>", "</final_answer>"],
+    ["<CONCLUSION>", "</CONCLUSION>"],
+    ["<|begin_of_solution|>", "<|end_of_solution|>"],
+];
+/// These mark the answer within a reply.
+const BOXES: [[&str; 2]; 2] = [["<|begin_of_box|>", "<|end_of_box|>"], ["\\boxed{", "}"]];
+const END_TOKENS: [&str; 13] = [
+    "<|im_end|>",
+    "<|endoftext|>",
+    "<|end_of_text|>",
+    "<|eot_id|>",
+    "<|end|>",
+    "<|return|>",
+    "<|user|>",
+    "</s>",
+    "<eos>",
+    "<pad>",
+    "<end_of_turn>",
+    "<end_of_utterance>",
+    "<｜end▁of▁sentence｜>",
+];
+/// How chat templates begin, with and without their special tokens.
+const PROMPT_OPENINGS: [&str; 12] = [
+    "system\n",
+    "user\n",
+    "USER:",
+    "User:",
+    "Human:",
+    "[INST]",
+    "<s>",
+    "<bos>",
+    "<|im_start|>",
+    "<start_of_turn>",
+    "<|begin_of_text|>",
+    "<|user|>",
+];
+/// And how they hand over to the model.
+const REPLY_OPENINGS: [&str; 11] = [
+    "\nassistant\n",
+    "assistant\n\n",
+    "\nmodel\n",
+    "ASSISTANT:",
+    "Assistant:",
+    "[/INST]",
+    "<|im_start|>assistant",
+    "<start_of_turn>model",
+    "assistant<|end_header_id|>",
+    "<|assistant|>",
+    "<｜Assistant｜>",
+];
+const ANSWER_LABELS: [&str; 3] = ["final answer:", "short answer:", "answer:"];
+
+#[derive(Debug, PartialEq)]
+pub struct FinalText<'a> {
+    pub text: Cow<'a, str>,
+    /// The part of it that the model put in a box.
+    pub boxed: Option<String>,
+}
+
+/// `asked` is the question, or the whole prompt, and may be empty. Markup in the middle of a sentence is left where it
+/// is, since taking it for a boundary would leave a fragment; `has_debris` finds it.
+pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
+    let raw = raw.trim();
+    let may_be_wrapped =
+        raw.contains(['<', '[', '*', '\\', '\n', ':', '"', '“', '◁', '?', '`']) || raw.starts_with("analysis");
+    if !may_be_wrapped {
+        return FinalText { text: raw.into(), boxed: None };
+    }
+    let text = without_reasoning(without_echo(raw, asked.trim()));
+    let text = up_to_end_token(&text);
+    let text = ANSWER_TAGS.iter().find_map(|&tags| inside(text, tags)).unwrap_or(text);
+    let (text, boxed) = unbox(text);
+    let text = without_emphasis(&text);
+    let text = without_quotes(without_label(text.trim()));
+    FinalText { text: if text == raw { raw.into() } else { text.to_owned().into() }, boxed }
+}
+
+/// Whether the text has a special token, a control character or a byte that was lost on the way.
+pub fn has_debris(text: &str) -> bool {
+    let tags = || REASONING.iter().chain(&ANSWER_TAGS).flatten().chain(&END_TOKENS);
+    let is_garbled = |c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !matches!(c, '\n' | '\r' | '\t');
+    let may_have_tag = text.contains(['<', '[', '◁']) || text.contains("assistantfinal");
+    text.contains(is_garbled) || text.contains("\\boxed") || may_have_tag && tags().any(|tag| text.contains(tag))
+}
+
+fn without_echo<'a>(text: &'a str, asked: &str) -> &'a str {
+    let question = asked.trim_start_matches("<image>").trim_start().lines().next().unwrap_or_default();
+    let after_question =
+        Some(question).filter(|question| !question.is_empty()).and_then(|question| text.split_once(question));
+    let is_template = PROMPT_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    // Looking from the question on passes over the replies of any examples before it.
+    let searched = after_question.map(|(_, after)| after).or(is_template.then_some(text));
+    let handed_over = searched.and_then(|searched| {
+        let found = REPLY_OPENINGS.iter().filter_map(|opening| Some((searched.find(opening)?, opening.len())));
+        found.min().map(|(at, length)| &searched[at + length..])
+    });
+    let bare_echo = || {
+        let (before, after) = after_question?;
+        let opens = matches!(before.replace("<image>", "").trim(), "" | "Question:" | "Q:");
+        let instruction = asked.split_once(question).map_or("", |(_, instruction)| instruction.trim());
+        let is_whole = question.ends_with('?') || after.starts_with('\n');
+        Some(after.trim_start().trim_start_matches(instruction))
+            .filter(|reply| opens && is_whole && !reply.trim().is_empty())
+    };
+    handed_over.or_else(bare_echo).unwrap_or(text).trim()
+}
+
+fn without_reasoning(text: &str) -> Cow<'_, str> {
+    for [open, close] in REASONING {
+        let start = text.find(open);
+        let end = text.rfind(close).filter(|&end| start.is_none_or(|start| start < end));
+        let after = |end: usize| &text[end + close.len()..];
+        match (start, end) {
+            (Some(start), Some(end)) => return [&text[..start], after(end)].concat().into(),
+            // It never got to its answer.
+            (Some(start), None) if !breaks_sentence(&text[..start], &text[start + open.len()..]) => {
+                return text[..start].into();
+            }
+            // A chat template may open the block itself, so that only its end shows.
+            (None, Some(end)) if text.starts_with("analysis") || !breaks_sentence(&text[..end], after(end)) => {
+                return after(end).into();
+            }
+            _ => {}
+        }
+    }
+    text.into()
+}
+
+fn breaks_sentence(before: &str, after: &str) -> bool {
+    let goes_on = |c: char| c.is_alphanumeric() || c == ',';
+    before.trim_end_matches(' ').ends_with(goes_on) && after.trim_start_matches(' ').starts_with(goes_on)
+}
+
+fn up_to_end_token(text: &str) -> &str {
+    let first = END_TOKENS.iter().filter_map(|token| Some((text.find(token)?, token.len()))).min();
+    first
+        .filter(|&(at, length)| !breaks_sentence(&text[..at], &text[at + length..]))
+        .map_or(text, |(at, _)| &text[..at])
+}
+
+/// The last such block, which the token cap may have left open.
+fn inside<'a>(text: &'a str, [open, close]: [&str; 2]) -> Option<&'a str> {
+    text.rsplit_once(open)?.1.split(close).next()
+}
+
+/// The text without the last box's marks, and what was in it.
+fn unbox(text: &str) -> (Cow<'_, str>, Option<String>) {
+    let unboxed = BOXES.iter().find_map(|[open, close]| {
+        let (before, rest) = text.rsplit_once(open)?;
+        let (content, after) = if *close == "}" { split_at_closing_brace(rest)? } else { rest.split_once(close)? };
+        let as_text = ["\\text{", "\\textbf{", "\\mathrm{"]
+            .iter()
+            .find_map(|start| content.strip_prefix(start)?.strip_suffix('}'));
+        let content = as_text.unwrap_or(content).trim();
+        let before = before.trim_end_matches('$').trim_end_matches("\\(").trim_end_matches("\\[");
+        let after = after.trim_start_matches('$').trim_start_matches("\\)").trim_start_matches("\\]");
+        Some(([before, content, after].concat().into(), Some(content.into())))
+    });
+    unboxed.unwrap_or((text.into(), None))
+}
+
+fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
+    let mut depth = 1;
+    let closes = |&(_, brace): &(usize, &str)| {
+        depth += if brace == "{" { 1 } else { -1 };
+        depth == 0
+    };
+    text.match_indices(['{', '}']).find(closes).map(|(at, _)| (&text[..at], &text[at + 1..]))
+}
+
+/// Bold anywhere, and italics or code around the whole.
+fn without_emphasis(text: &str) -> String {
+    let is_paired = text.matches("**").count().is_multiple_of(2);
+    let text = if is_paired { text.replace("**", "") } else { text.into() };
+    let within = |mark: char| text.trim().strip_prefix(mark)?.strip_suffix(mark).filter(|inner| !inner.contains(mark));
+    within('*').or_else(|| within('`')).map_or_else(|| text.clone(), String::from)
+}
+
+fn without_label(text: &str) -> &str {
+    let after =
+        |label: &&str| text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label));
+    ANSWER_LABELS.iter().find_map(after).map_or(text, |(_, rest)| rest.trim_start())
+}
+
+/// Models like to put the whole reply in quotation marks.
+fn without_quotes(text: &str) -> &str {
+    let inner = text.strip_prefix(['"', '“']).and_then(|rest| rest.strip_suffix(['"', '”']));
+    inner.filter(|inner| !inner.contains(['"', '“', '”'])).map_or(text, str::trim)
+}

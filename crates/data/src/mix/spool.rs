@@ -1,0 +1,130 @@
+//! The rows of all sources in a scratch file, so that only their places are shuffled and memory does not grow with their size.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde::de::Error as _;
+
+use super::Source;
+use super::conflicts::Conflicts;
+use super::image_column::{ImageColumn, ImageField};
+use super::row::Row;
+use crate::read::JsonItems;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framing {
+    Lines,
+    Array,
+}
+
+/// What must be the same in every row.
+#[derive(Clone, Copy, PartialEq)]
+struct Layout {
+    turns_key: &'static str,
+    has_typed_parts: bool,
+}
+
+struct Spooled {
+    start: u64,
+    length: u32,
+    image: Option<ImageField>,
+}
+
+pub struct Spool {
+    out: BufWriter<File>,
+    rows: Vec<Spooled>,
+    framing: Framing,
+    layout: Option<Layout>,
+    /// Whether an image is `{"path": ..}` and not a path.
+    images_are_objects: Option<bool>,
+}
+
+impl Spool {
+    pub fn new(file: File, framing: Framing) -> Self {
+        Self {
+            out: BufWriter::with_capacity(1 << 20, file),
+            rows: Vec::new(),
+            framing,
+            layout: None,
+            images_are_objects: None,
+        }
+    }
+
+    /// Returns the numbers of the source's rows.
+    pub fn add(&mut self, items: &JsonItems, source: &mut Source, conflicts: &Conflicts) -> Result<Range<u32>> {
+        let (first, mut text, mut has_typed_parts) = (self.rows.len() as u32, Vec::new(), false);
+        items.read(|parser| {
+            let row = Row::deserialize(parser)?;
+            let turns = row.turns()?;
+            if source.rows_read == 0 {
+                has_typed_parts =
+                    serde_json::from_str::<serde_json::Value>(turns.value.get())?[0]["content"].is_array();
+            }
+            self.require_one_format(Layout { turns_key: turns.key, has_typed_parts }, &row)?;
+            source.rows_read += 1;
+            let remainder = if source.is_idk { None } else { conflicts.drop_from(&row)? };
+            source.conflicts_dropped += remainder.as_ref().map_or(0, |remainder| remainder.exchanges_dropped);
+            let new_turns = remainder.as_ref().map(|remainder| remainder.turns.as_slice());
+            if new_turns.is_some_and(<[_]>::is_empty) {
+                return Ok(());
+            }
+            text.clear();
+            let image = row.write(&mut text, new_turns)?;
+            self.push(&mut text, image).map_err(|error| {
+                serde_json::Error::custom(format!("cannot write the scratch file beside the output: {error}"))
+            })
+        })?;
+        if source.rows_read == 0 {
+            return Err(Error::in_file(&source.path, "it holds no rows"));
+        }
+        Ok(first..self.rows.len() as u32)
+    }
+
+    fn require_one_format(&mut self, layout: Layout, row: &Row) -> serde_json::Result<()> {
+        let problem = if *self.layout.get_or_insert(layout) != layout {
+            "the rows are not all in one trainer's format; export the IDK data in the base data's format"
+        } else if row.images_are_objects().is_some_and(|own| *self.images_are_objects.get_or_insert(own) != own) {
+            "some rows give an image as a path and others as an object, which no trainer can load; write paths in all"
+        } else {
+            return Ok(());
+        };
+        Err(serde_json::Error::custom(problem))
+    }
+
+    fn push(&mut self, text: &mut [u8], image: Option<ImageField>) -> io::Result<()> {
+        if self.framing == Framing::Lines {
+            // In JSON a raw line break is only ever white space.
+            text.iter_mut().for_each(|byte| *byte = if matches!(*byte, b'\n' | b'\r') { b' ' } else { *byte });
+        }
+        let start = self.rows.last().map_or(0, |last| last.start + u64::from(last.length));
+        self.rows.push(Spooled { start, length: text.len() as u32, image });
+        self.out.write_all(text)
+    }
+
+    /// The form that can hold the images of all these rows, under the first one's name.
+    pub fn image_column(&self, rows: impl Iterator<Item = u32>) -> Option<ImageColumn> {
+        rows.filter_map(|row| Some(self.rows[row as usize].image.as_ref()?.column)).reduce(ImageColumn::widened_for)
+    }
+
+    pub fn copy(self, order: &[u32], column: Option<ImageColumn>, out: &mut impl Write) -> io::Result<()> {
+        let (mut file, mut text) = (self.out.into_inner()?, Vec::new());
+        let [open, between, close] = match self.framing {
+            Framing::Lines => ["", "\n", "\n"],
+            Framing::Array => ["[\n", ",\n", "\n]\n"],
+        };
+        for (position, row) in order.iter().map(|&row| &self.rows[row as usize]).enumerate() {
+            text.resize(row.length as usize, 0);
+            file.seek(io::SeekFrom::Start(row.start))?;
+            file.read_exact(&mut text)?;
+            out.write_all(if position == 0 { open } else { between }.as_bytes())?;
+            match column {
+                Some(column) => column.write_row(&text, row.image.as_ref(), out)?,
+                None => out.write_all(&text)?,
+            }
+        }
+        out.write_all(close.as_bytes())
+    }
+}

@@ -1,0 +1,96 @@
+//! One file of predictions against the gold.
+
+use idkgen_abstain::Verdict;
+use idkgen_data::Question;
+use idkgen_data::read::Prediction;
+use rayon::prelude::*;
+
+use crate::join::{self, Joined};
+use crate::{Facts, Gold, Outcome, Readers, Result};
+
+/// With more replies than this in a language that has no phrases, the rest are no fair sample.
+const MOST_UNJUDGED: f64 = 0.05;
+
+pub struct Evaluation<'a> {
+    pub gold: &'a Gold,
+    /// For each gold question; `None` where its prediction is missing.
+    pub outcomes: Vec<Option<Outcome<'a>>>,
+    pub predictions: usize,
+    /// Predictions for no gold question.
+    pub extra: usize,
+    /// Predictions after the first for a question. They are ignored.
+    pub duplicates: usize,
+    /// Predictions in a language that has no phrases.
+    pub unjudged: usize,
+    /// What was asked besides the question, if the file says.
+    pub instruction: Option<String>,
+}
+
+/// What a score sees of one question.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub question: &'a Question,
+    pub facts: &'a Facts,
+    pub outcome: Option<&'a Outcome<'a>>,
+}
+
+impl Case<'_> {
+    pub fn or_zero(&self, value: impl Fn(&Outcome) -> f64) -> f64 {
+        self.outcome.map_or(0.0, value)
+    }
+
+    /// `None` if the prediction is missing, or has no verdict.
+    pub fn abstains(&self) -> Option<bool> {
+        Some(self.outcome?.verdict? == Verdict::Abstains)
+    }
+
+    /// Whether scores that go by the verdict leave it out.
+    pub fn is_unjudged(&self) -> bool {
+        self.outcome.is_some_and(|outcome| outcome.verdict.is_none())
+    }
+}
+
+impl<'a> Evaluation<'a> {
+    pub fn new(gold: &'a Gold, predictions: &'a [Prediction], readers: &Readers) -> Result<Self> {
+        let joined = if gold.is_absent { Joined::in_order(predictions.len()) } else { join::join(gold, predictions)? };
+        let outcome = |(at, question): (usize, &Question)| {
+            Some(Outcome::new(question, &gold.facts[at], &predictions[joined.matches[at]?], readers))
+        };
+        let outcomes: Vec<_> = gold.questions.par_iter().enumerate().map(outcome).collect();
+        let answered = gold.questions.iter().zip(&outcomes);
+        let sample =
+            answered.filter_map(|(question, outcome)| join::instruction(outcome.as_ref()?.prediction, question));
+        let mut instructions: Vec<_> = sample.take(200).collect();
+        instructions.sort();
+        let commonest = instructions.chunk_by(|a, b| a == b).max_by_key(|same| same.len());
+        Ok(Self {
+            gold,
+            predictions: predictions.len(),
+            extra: joined.extra,
+            duplicates: joined.duplicates,
+            unjudged: outcomes.iter().flatten().filter(|outcome| outcome.verdict.is_none()).count(),
+            instruction: commonest.map(|same| same[0].clone()),
+            outcomes,
+        })
+    }
+
+    /// Whether enough of the replies are in a known language for scores that go by the verdict.
+    pub fn has_verdicts(&self) -> bool {
+        self.unjudged as f64 <= MOST_UNJUDGED * self.count(|_| true) as f64
+    }
+
+    /// Gold questions with no prediction.
+    pub fn missing(&self) -> usize {
+        self.outcomes.len() - self.count(|_| true)
+    }
+
+    pub fn count(&self, counts: impl Fn(&Outcome) -> bool) -> usize {
+        self.outcomes.iter().flatten().filter(|outcome| counts(outcome)).count()
+    }
+
+    /// Each gold question with its outcome.
+    pub fn cases(&self) -> impl Iterator<Item = Case<'_>> + Clone {
+        let all = self.gold.questions.iter().zip(&self.gold.facts).zip(&self.outcomes);
+        all.map(|((question, facts), outcome)| Case { question, facts, outcome: outcome.as_ref() })
+    }
+}
