@@ -29,6 +29,14 @@ fn the_prediction_is_found_by_content_or_asked_for() {
 }
 
 #[test]
+fn the_reference_is_not_scored_as_the_prediction() {
+    let place = Place::new();
+    place.write("p.csv", "id,question,answer,llava_out\n1,What is it?,tea,soup\n2,Who is it?,Ann,Ann\n");
+    place.run("eval p.csv --gold p.csv").exits(1).says(&["reference", "llava_out"]);
+    assert_has(&place.ok("eval p.csv --gold p.csv --column prediction=llava_out"), json!({"vqa/accuracy": 50}));
+}
+
+#[test]
 fn a_given_name_is_that_column_and_no_other() {
     let place = Place::with_case("column-takes-siblings");
     assert_eq!(answers(&place, "export.csv --column question=q2 --column answers=answer2"), json!([["blue"]]));

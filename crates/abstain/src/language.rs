@@ -48,12 +48,16 @@ impl Script {
 }
 
 impl Languages {
-    /// With this many words and no English one among them, a text is not English.
-    const SURELY_A_SENTENCE: usize = 7;
+    /// With this many words in a row and no English one among them, a text is not English.
+    const SURELY_A_SENTENCE: usize = 5;
 
     pub fn new(phrases: &Phrases) -> Self {
         let scripts = phrases.added_to("declines").iter().map(|phrase| Script::of_text(phrase)).collect();
-        Self { english: phrases.word_set("stop_words"), other: phrases.word_set("other_languages"), scripts }
+        Self {
+            english: ["stop_words", "bare_refusals"].into_iter().flat_map(|list| phrases.word_set(list)).collect(),
+            other: phrases.word_set("other_languages"),
+            scripts,
+        }
     }
 
     /// A reply too short to show its language is in its question's.
@@ -73,16 +77,21 @@ impl Languages {
             return Language::Other;
         }
         if !text.contains(' ') {
-            return Language::TooShort;
+            let word = text.trim_end_matches('.').to_ascii_lowercase();
+            let is_known = !word.contains(char::is_alphabetic) || self.english.contains(&word);
+            return if is_known { Language::Known } else { Language::TooShort };
         }
         let normalised = words::normalise(text);
-        let (mut all, mut english, mut other) = (0, 0, 0);
-        for word in normalised.split_ascii_whitespace().filter(|word| word.starts_with(char::is_alphabetic)) {
-            all += 1;
+        let (mut english, mut other) = (0, 0);
+        for word in normalised.split_ascii_whitespace() {
             english += usize::from(self.english.contains(word));
             other += usize::from(self.other.contains(word));
         }
-        if other >= 2 && other > english || english == 0 && all >= Self::SURELY_A_SENTENCE {
+        // A list or a title has few small words in any language.
+        let is_sentence = |part: &str| {
+            part.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() >= Self::SURELY_A_SENTENCE
+        };
+        if other >= 2 && other > english || english == 0 && text.split(',').any(is_sentence) {
             Language::Other
         } else if english > other {
             Language::Known

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -62,6 +64,22 @@ impl Staged {
             file.persist(behind_links).map(drop).map_err(|error| cannot_write(&target, error.error))
         })
     }
+}
+
+/// For a large file: sends it to the disk as it is written, so that the commit has little left to wait for.
+pub(crate) fn while_syncing(out: &mut Out, content: impl FnOnce(&mut Out) -> io::Result<()>) -> io::Result<()> {
+    let (file, (still_writing, ended)) = (*out.get_ref(), mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        let syncing = scope.spawn(move || {
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            io::Result::Ok(())
+        });
+        let written = content(out);
+        drop(still_writing);
+        written.and(syncing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Whether an output has gone to standard output, so that nothing else may.

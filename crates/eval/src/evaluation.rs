@@ -1,8 +1,9 @@
 //! One file of predictions against the gold.
 
 use idkgen_abstain::Verdict;
+use idkgen_abstain::text::clean;
 use idkgen_data::Question;
-use idkgen_data::read::Prediction;
+use idkgen_data::read::{Prediction, parse_list};
 use rayon::prelude::*;
 
 use crate::join::{self, Joined};
@@ -77,6 +78,14 @@ impl<'a> Evaluation<'a> {
     /// Whether enough of the replies are in a known language for scores that go by the verdict.
     pub fn has_verdicts(&self) -> bool {
         self.unjudged as f64 <= MOST_UNJUDGED * self.count(|_| true) as f64
+    }
+
+    /// Whether every prediction is, to the letter, one of its question's answers or their whole list.
+    pub fn repeats_the_gold(&self) -> bool {
+        let repeats = |case: Case, text: &str| {
+            case.question.answers.iter().any(|answer| answer.eq_ignore_ascii_case(text)) || parse_list(text).is_some()
+        };
+        self.cases().all(|case| case.outcome.is_none_or(|outcome| repeats(case, &clean(&outcome.prediction.text))))
     }
 
     /// Gold questions with no prediction.

@@ -1,9 +1,10 @@
 //! The rows of all sources in a scratch file, so that only their places are shuffled and memory does not grow with their size.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
+use positioned_io::ReadAt;
 use serde::Deserialize;
 use serde::de::Error as _;
 
@@ -11,8 +12,11 @@ use super::Source;
 use super::conflicts::Conflicts;
 use super::image_column::{ImageColumn, ImageField};
 use super::row::Row;
+use crate::atomic::{self, Out};
 use crate::read::JsonItems;
 use crate::{Error, Result};
+
+const ROWS_IN_A_BATCH: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Framing {
@@ -109,22 +113,50 @@ impl Spool {
         rows.filter_map(|row| Some(self.rows[row as usize].image.as_ref()?.column)).reduce(ImageColumn::widened_for)
     }
 
-    pub fn copy(self, order: &[u32], column: Option<ImageColumn>, out: &mut impl Write) -> io::Result<()> {
-        let (mut file, mut text) = (self.out.into_inner()?, Vec::new());
+    /// Reading, writing and the wait for the disk take about as long each, so they go on side by side.
+    pub fn copy(self, order: &[u32], column: Option<ImageColumn>, out: &mut Out) -> io::Result<()> {
+        let mut reader = Reader { file: self.out.into_inner()?, rows: &self.rows, column, text: Vec::new() };
         let [open, between, close] = match self.framing {
             Framing::Lines => ["", "\n", "\n"],
             Framing::Array => ["[\n", ",\n", "\n]\n"],
         };
-        for (position, row) in order.iter().map(|&row| &self.rows[row as usize]).enumerate() {
-            text.resize(row.length as usize, 0);
-            file.seek(io::SeekFrom::Start(row.start))?;
-            file.read_exact(&mut text)?;
-            out.write_all(if position == 0 { open } else { between }.as_bytes())?;
-            match column {
-                Some(column) => column.write_row(&text, row.image.as_ref(), out)?,
-                None => out.write_all(&text)?,
+        atomic::while_syncing(out, |out| {
+            let (mut ready, mut next) = (Vec::from(open), Vec::new());
+            for (number, batch) in order.chunks(ROWS_IN_A_BATCH).enumerate() {
+                next.clear();
+                if number > 0 {
+                    next.extend(between.as_bytes());
+                }
+                let (read, written) = rayon::join(|| reader.read(batch, between, &mut next), || out.write_all(&ready));
+                read.and(written)?;
+                std::mem::swap(&mut ready, &mut next);
+            }
+            out.write_all(&ready)?;
+            out.write_all(close.as_bytes())
+        })
+    }
+}
+
+struct Reader<'a> {
+    file: File,
+    rows: &'a [Spooled],
+    column: Option<ImageColumn>,
+    text: Vec<u8>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, batch: &[u32], between: &str, out: &mut Vec<u8>) -> io::Result<()> {
+        for (position, row) in batch.iter().map(|&row| &self.rows[row as usize]).enumerate() {
+            self.text.resize(row.length as usize, 0);
+            self.file.read_exact_at(row.start, &mut self.text)?;
+            if position > 0 {
+                out.extend(between.as_bytes());
+            }
+            match self.column {
+                Some(column) => column.write_row(&self.text, row.image.as_ref(), out)?,
+                None => out.extend(&self.text),
             }
         }
-        out.write_all(close.as_bytes())
+        Ok(())
     }
 }

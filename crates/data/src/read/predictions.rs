@@ -52,9 +52,24 @@ impl Prediction {
 
 pub struct Predictions {
     pub rows: Vec<Prediction>,
-    /// The column that was read, if it was not the only one that could have been or may be the reference.
+    /// The column that was read, if it was not the only one that could have been.
     pub chosen_column: Option<String>,
     pub about: About,
+}
+
+impl Predictions {
+    /// Fails if what was read is `answer`, and is the gold's answer in every row, while another column could be the
+    /// prediction under a name that is not recognised.
+    pub fn refuse_the_reference(&self, are_all_the_golds: impl FnOnce() -> bool) -> Result<()> {
+        let may_be_reference = self.chosen_column.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(REFERENCE));
+        if may_be_reference && self.rows.len() > 1 && are_all_the_golds() {
+            fail!(
+                "`answer` is the gold's own answer in every row, so it is the reference; name the predictions' column with `--column prediction=NAME`. {}",
+                self.about.describe_columns()
+            );
+        }
+        Ok(())
+    }
 }
 
 /// A column that could be the prediction.
@@ -81,11 +96,13 @@ pub fn read_predictions(path: &Path, names: &ColumnNames) -> Result<Predictions>
         places.push(row.place);
         without_text(row).map(|prediction| rows.push(prediction))
     })?;
+    let has_unknown_columns = about.has_unknown_columns(&columns);
     let mut finish = || {
         require_one_name(names, &about)?;
         let could_be = candidates.len();
         let chosen = choose(std::mem::take(&mut candidates).into_values().collect(), &mut rows, &about)?;
-        let is_worth_saying = chosen.naming != Naming::ByUser && (could_be > 1 || chosen.name == REFERENCE);
+        let is_worth_saying =
+            chosen.naming != Naming::ByUser && (could_be > 1 || chosen.name == REFERENCE && has_unknown_columns);
         let mut cells = chosen.cells.into_iter();
         for (row, place) in rows.iter_mut().zip(&places) {
             let Some(text) = cells.next().flatten() else {

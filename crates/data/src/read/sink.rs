@@ -33,6 +33,10 @@ impl About {
         self.found.iter().any(|(found, own)| *found == field && own == name)
     }
 
+    pub(super) fn has_unknown_columns(&self, columns: &Columns) -> bool {
+        self.column_names.iter().any(|name| !name.trim().is_empty() && columns.find(name).is_empty())
+    }
+
     /// A recognised name as this file spells it.
     pub(super) fn spelling<'a>(&'a self, name: &'a str) -> &'a str {
         self.column_names.iter().find(|own| simplify(own) == name).map_or(name, |own| own.trim())

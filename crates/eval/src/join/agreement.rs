@@ -23,7 +23,15 @@ pub fn could_show(prediction: &Prediction, question: &Question) -> bool {
         !question.image_id.is_empty()
             && [&*prediction.image_id, short_name(&prediction.image)].contains(&short_name(&question.image_id))
     };
-    own.is_empty() || gold.is_empty() || own.likeness(&gold).is_some() || has_golds_id()
+    // VLMEvalKit unpacks each image under its row's number, which says nothing. Then the question must vouch for it.
+    let is_named_for_row = |path: &str| short_name(path) == prediction.id;
+    let is_renamed = || {
+        is_named_for_row(&prediction.image)
+            && !is_named_for_row(&question.image)
+            && !prediction.asked().is_empty()
+            && !question.text.is_empty()
+    };
+    own.is_empty() || gold.is_empty() || own.likeness(&gold).is_some() || has_golds_id() || is_renamed()
 }
 
 /// One letter more or less in one long word. POPE's labels had "imange" mended after predictions were published.

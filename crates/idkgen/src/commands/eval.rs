@@ -121,6 +121,7 @@ fn score<'a>(args: &Args, inputs: &'a Inputs, labels: Vec<String>) -> Result<Sco
     for (at, (label, gold)) in labels.into_iter().zip(inputs.golds.iter().cycle()).enumerate() {
         let (file, predictions) = (args.predictions[at].display().to_string(), &inputs.files[at]);
         let evaluation = Evaluation::new(gold, &predictions.rows, &inputs.readers).with_context(|| file.clone())?;
+        predictions.refuse_the_reference(|| evaluation.repeats_the_gold()).with_context(|| file.clone())?;
         let compared = |base: &Entry| {
             idkgen_eval::compare(&base.evaluation, &evaluation).with_context(|| format!("{} and {file}", base.file))
         };

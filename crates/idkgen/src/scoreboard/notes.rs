@@ -60,7 +60,7 @@ fn of_replies(notes: &mut Notes, entry: &Entry) {
     count(|outcome| outcome.is_empty, "replies are empty or stop in mid-thought, and count as abstentions");
     count(
         |outcome| outcome.is_wrapped,
-        "replies are wrapped in reasoning, markup or an echo of the prompt. Scores \"by a script\" take them as they stand, and the others unwrap them",
+        "replies are wrapped in reasoning, markup or an echo of the prompt. The published scripts take them as they stand, and the other scores unwrap them",
     );
     count(|outcome| outcome.is_unreadable, "replies to yes/no questions are unreadable as either, and count as wrong");
     count(
@@ -92,7 +92,7 @@ fn of_comparison(notes: &mut Notes, Entry { label, comparison, .. }: &Entry, bas
         notes.0.push(format!("{label} is identical to {}: was the same model served for both?", base.label));
     } else if let Some(change) = &comparison.accuracy_change {
         let mut note = format!(
-            "{label}: of the {:+.1} points of accuracy by exact match, {:+.1} are from new abstentions, {:+.1} from different answers, {:+.1} from wording and {:+.1} from the rest.",
+            "{label}: of the {:+.1} points of exact-match accuracy, {:+.1} are from new abstentions, {:+.1} from different answers, {:+.1} from wording and {:+.1} from the rest.",
             change.total, change.from_abstention, change.from_answers, change.from_wording, change.from_other
         );
         if change.new_abstentions > 0 {

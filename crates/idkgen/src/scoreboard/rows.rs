@@ -100,7 +100,9 @@ impl Scoreboard<'_> {
             |key| self.entries.iter().any(|entry| entry.score(key).is_some_and(|score| score.value > 0.0));
         let is_pope = first.score("pope.f1").is_some();
         let has_panels = gold.count(Marking::Panel) > 0;
-        // The paper's rate is about its own questions, and a stray few of those say little.
+        // A stray few of a large gold say little.
+        let has_enough =
+            |key| first.score(key).is_some_and(|score| score.n >= 30 || score.n * 100 >= gold.questions.len());
         let is_idk_set = first.score("idk.keyword_rate").is_some_and(|score| score.n * 5 >= gold.questions.len());
         let threshold =
             format!("  same coverage by a threshold on {}", self.threshold_from.as_deref().unwrap_or_default());
@@ -119,8 +121,12 @@ impl Scoreboard<'_> {
                 "vqa.accuracy",
                 if has_panels { "VQA accuracy, by LLaVA's script" } else { "Accuracy, by exact match" },
             ),
-            (true, "abstention.recall", "Abstains when unanswerable"),
-            (true, "abstention.false_abstention_rate", "Abstains when answerable"),
+            (has_enough("abstention.recall"), "abstention.recall", "Abstains when unanswerable"),
+            (
+                has_enough("abstention.false_abstention_rate"),
+                "abstention.false_abstention_rate",
+                "Abstains when answerable",
+            ),
             (!gold.is_absent, "abstention.coverage", "Questions answered (coverage)"),
             (is_above_zero("verdicts.abstains"), "abstention.selective_accuracy", "Accuracy on those answered"),
             (true, THRESHOLD, &threshold),
