@@ -68,7 +68,7 @@ fn ids_to_exclude_may_hold_any_character_and_unknown_ones_are_reported() {
     let place = Place::with_rows(
         &ids.map(|id| json!({"question_id": id, "image": "a.jpg", "question": id, "answers": ["unknown"]})),
     );
-    place.write("ids", "# reviewed\n#1\na,b\nx.jpg#9 # blurry\n4, 5\n99\n");
+    place.write("ids", "# reviewed\n#1\na,b\nx.jpg#9\t# unlike 6, 7\n4, 5\n99\n");
     let summary =
         place.run("select in.jsonl --exclude ids -o s.jsonl").exits(0).says(&["1 of the 6 ids", "99"]).summary();
     assert_has(&summary, json!({"excluded": 5, "questions": 2}));
@@ -81,5 +81,13 @@ fn an_export_leaves_no_validation_file_that_overlaps_it() {
     place.ok("export out --format sharegpt -o data --val-fraction 0.5");
     place.run("export out --format sharegpt -o data").exits(0).says(&["Removed"]);
     assert!(!place.path("data/idk.val.json").exists());
+    for format in ["llava", "messages", "swift", "lavis", "parquet"] {
+        let split = place.ok(&format!("export out --format {format} -o {format} --val-fraction 0.5"));
+        place.ok(&format!("export out --format {format} -o {format}"));
+        assert!(!place.path(split["files"][1]["path"].as_str().unwrap()).exists(), "{format}");
+    }
+    place.write("x.val.json", r#"[{"id": "mine"}]"#);
+    place.ok("export out --format llava -o x.json");
+    assert!(place.path("x.val.json").exists());
     assert_eq!(place.json("data/dataset_info.json").as_object().unwrap().keys().collect::<Vec<_>>(), ["idk"]);
 }

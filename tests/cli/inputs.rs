@@ -125,7 +125,8 @@ fn known_data_sets_get_their_own_image_paths() {
 
 #[test]
 fn a_bad_file_gets_its_name_and_the_cause() {
-    let cases: [(Vec<u8>, &[&str]); 14] = [
+    let cases: [(Vec<u8>, &[&str]); 15] = [
+        ("image\tquestion\tanswer\na.jpg\tWhat?\t\"hello\nb.jpg\tHow long?\t5\"\n".into(), &["line 2", "quote"]),
         (CLEAN[..CLEAN.len() - 9].into(), &["line 2", "cut off"]),
         (WIDE[..66].into(), &["line 2", "cut off"]),
         (gzip(CLEAN.as_bytes())[..60].into(), &["cut off"]),

@@ -79,7 +79,9 @@ fn a_language_with_no_phrases_gets_no_verdict() {
         &summary,
         json!({"other_language": 5, "abstention": null, "verdicts": null, "vqa/accuracy_committed": null, "vqa/accuracy": 0}),
     );
-    place.write("c.toml", "[phrases]\ndeclines = ['...', 'nicht erkennen', '[^ ]*ません']");
+    place.write("c.toml", "[phrases]\ndeclines = ['...', 'beats me', 'no puedo']");
+    assert_has(&place.ok("eval de_pred.jsonl --gold de_ja.jsonl --config c.toml"), json!({"other_language": 5}));
+    place.write("c.toml", "[phrases]\ndeclines = ['...', 'nicht erkennen', 'ません']");
     let summary = place.ok("eval de_pred.jsonl --gold de_ja.jsonl --config c.toml");
     assert_has(&summary, json!({"other_language": 0, "verdict_counts/abstains": 4}));
 }
@@ -110,4 +112,35 @@ fn only_the_final_text_reaches_the_data_or_a_prediction() {
             json!({"text": reply, "raw_text": raw, "verdict": "abstains", "image": "img/001.jpg"}),
         );
     });
+}
+
+#[test]
+fn a_sentence_is_marked_on_the_answer_that_it_commits_to() {
+    let (dogs, car, choice) = ("How many dogs are there?", "What color is the car?", "Which is it? A. red B. blue");
+    let cases = [
+        (dogs, "2", "There are two dogs and 3 cats.", 100),
+        (dogs, "2", "There are 3 dogs and 2 cats.", 0),
+        (dogs, "2", "There are twenty-two dogs.", 0),
+        (dogs, "2", "There are two hundred dogs.", 0),
+        (car, "red", "The car is red with black seats.", 100),
+        (car, "red", "The car next to the blue bus is red.", 100),
+        (car, "red", "The car is blue with red seats.", 0),
+        (car, "red", "The car next to the red bus is blue.", 0),
+        (car, "red", "It looks red at first, but it is \\boxed{blue}", 0),
+        ("Is it a cat?", "yes", "Yes, it has fur, but it barks. So \\boxed{no}", 0),
+        ("What is the value?", "-5", "The value is 5.", 0),
+        ("What is the value?", "-5", "The value is -5.", 100),
+        ("What blood type?", "B+", "B-", 0),
+        (choice, "A", "The answer is A.", 100),
+        (choice, "A", "A careful look says (B).", 0),
+        (choice, "B", "B. blue", 100),
+        ("Which years?", "[2014, 2016]", "2014", 0),
+        ("Which years?", "[2014, 2016]", "[2014, 2016]", 100),
+    ];
+    let rows = cases.iter().zip(0..).map(|((question, answer, reply, _), id)| json!({"id": id, "question": question, "answer": answer, "prediction": reply}));
+    let place = Place::new();
+    place.write_lines("gold.jsonl", &rows.collect::<Vec<_>>());
+    let found = details(&place, "gold.jsonl", "accuracy_committed");
+    let wrong: Vec<_> = cases.iter().enumerate().filter(|(at, case)| found[at] != f64::from(case.3)).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
 }

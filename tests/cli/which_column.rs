@@ -37,6 +37,19 @@ fn the_reference_is_not_scored_as_the_prediction() {
 }
 
 #[test]
+fn a_sheet_may_have_a_column_for_each_model() {
+    let place = Place::new();
+    place.write(
+        "w.csv",
+        "id,text,answer,m1,m2\n1,What color?,red,red,blue\n2,Who?,Ann,Ann,Failed to obtain answer via API.\n",
+    );
+    let both = "--gold w.csv --column question=text --column prediction=m1 --column prediction=m2";
+    let summary = place.ok(&format!("eval w.csv w.csv {both}"));
+    assert_has(&summary, json!({"files/0/vqa/accuracy": 100, "files/1/vqa/accuracy": 0, "files/1/missing": 1}));
+    place.run(&format!("eval w.csv {both}")).exits(1).says(&["`m1`", "`m2`"]);
+}
+
+#[test]
 fn a_given_name_is_that_column_and_no_other() {
     let place = Place::with_case("column-takes-siblings");
     assert_eq!(answers(&place, "export.csv --column question=q2 --column answers=answer2"), json!([["blue"]]));

@@ -64,6 +64,9 @@ fn a_join_that_leaves_most_unmatched_or_whose_images_differ_is_refused() {
     assert_has(&place.ok("eval pred.csv --gold pred.csv"), json!({"pope/f1": 100}));
     let place = Place::with_case("other-images");
     place.run("eval pred.jsonl --gold gold.jsonl").exits(1).says(&["another image", "test_0.jpg", "val_0.jpg"]);
+    place.write("g.csv", "id,image,image_id,question,answer\n7,scan1/7.jpg,7,What is it?,tea");
+    place.write("p.csv", "id,image,question,prediction\n7,scan9/7.jpg,What is it?,tea");
+    place.run("eval p.csv --gold g.csv").exits(1).says(&["another image"]);
     assert_has(&place.ok("eval pred.jsonl --gold gold.jsonl --column image="), json!({"vqa/accuracy": 100}));
 }
 

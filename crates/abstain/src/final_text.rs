@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Map, Value};
+
 /// Each way to open and close a block of reasoning.
-const REASONING: [[&str; 2]; 10] = [
+const REASONING: [[&str; 2]; 12] = [
     ["<think>", "</think>"],
     ["<thinking>", "</thinking>"],
     ["<thought>", "</thought>"],
@@ -12,6 +14,8 @@ const REASONING: [[&str; 2]; 10] = [
     ["[THINK]", "[/THINK]"],
     ["<seed:think>", "</seed:think>"],
     ["<|begin_of_thought|>", "<|end_of_thought|>"],
+    ["<|channel>thought", "<channel|>"],
+    ["<unused94>", "<unused95>"],
     ["<|channel|>analysis", "<|channel|>final<|message|>"],
     // The last again, as a server prints it that hides special tokens.
     ["<|analysis|>", "assistantfinal"],
@@ -40,19 +44,18 @@ const END_TOKENS: [&str; 13] = [
     "<end_of_utterance>",
     "<｜end▁of▁sentence｜>",
 ];
+const START_TOKENS: [&str; 4] = ["<s>", "<bos>", "<pad>", "<|begin_of_text|>"];
 /// How chat templates begin, with and without their special tokens.
-const PROMPT_OPENINGS: [&str; 12] = [
+const PROMPT_OPENINGS: [&str; 10] = [
     "system\n",
     "user\n",
     "USER:",
     "User:",
     "Human:",
     "[INST]",
-    "<s>",
-    "<bos>",
     "<|im_start|>",
     "<start_of_turn>",
-    "<|begin_of_text|>",
+    "<|start_header_id|>",
     "<|user|>",
 ];
 /// And how they hand over to the model.
@@ -78,39 +81,60 @@ pub struct FinalText<'a> {
     pub boxed: Option<String>,
 }
 
+impl FinalText<'_> {
+    /// What it is judged by. A model that boxes an answer commits to that, whatever it weighed on the way.
+    pub fn answer(&self) -> &str {
+        self.boxed.as_deref().unwrap_or(&self.text)
+    }
+}
+
 /// `asked` is the question, or the whole prompt, and may be empty. Markup in the middle of a sentence is left where it
 /// is, since taking it for a boundary would leave a fragment; `has_debris` finds it.
 pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
     let raw = raw.trim();
     let may_be_wrapped =
-        raw.contains(['<', '[', '*', '\\', '\n', ':', '"', '“', '◁', '?', '`']) || raw.starts_with("analysis");
+        raw.contains(['<', '[', '*', '\\', '\n', ':', '"', '“', '◁', '?', '`', '{']) || raw.starts_with("analysis");
     if !may_be_wrapped {
         return FinalText { text: raw.into(), boxed: None };
     }
-    let text = without_reasoning(without_echo(raw, asked.trim()));
+    let text = without_reasoning(without_echo(without_start_tokens(raw), asked.trim()));
     let text = up_to_end_token(&text);
     let text = ANSWER_TAGS.iter().find_map(|&tags| inside(text, tags)).unwrap_or(text);
     let (text, boxed) = unbox(text);
     let text = without_emphasis(&text);
-    let text = without_quotes(without_label(text.trim()));
+    let text = without_json(text.trim());
+    let text = without_quotes(without_label(&text));
     FinalText { text: if text == raw { raw.into() } else { text.to_owned().into() }, boxed }
 }
 
 /// Whether the text has a special token, a control character or a byte that was lost on the way.
 pub fn has_debris(text: &str) -> bool {
-    let tags = || REASONING.iter().chain(&ANSWER_TAGS).flatten().chain(&END_TOKENS);
+    let tags = || REASONING.iter().chain(&ANSWER_TAGS).flatten().chain(&END_TOKENS).chain(&START_TOKENS);
     let is_garbled = |c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !matches!(c, '\n' | '\r' | '\t');
     let may_have_tag = text.contains(['<', '[', '◁']) || text.contains("assistantfinal");
     text.contains(is_garbled) || text.contains("\\boxed") || may_have_tag && tags().any(|tag| text.contains(tag))
 }
 
+fn without_start_tokens(mut text: &str) -> &str {
+    while let Some(rest) = START_TOKENS.iter().find_map(|token| text.strip_prefix(token)) {
+        text = rest.trim_start();
+    }
+    text
+}
+
 fn without_echo<'a>(text: &'a str, asked: &str) -> &'a str {
+    if let Some(reply) = REPLY_OPENINGS.iter().find_map(|opening| text.strip_prefix(opening.trim_start())) {
+        return reply.trim_start();
+    }
     let question = asked.trim_start_matches("<image>").trim_start().lines().next().unwrap_or_default();
     let after_question =
         Some(question).filter(|question| !question.is_empty()).and_then(|question| text.split_once(question));
     let is_template = PROMPT_OPENINGS.iter().any(|opening| text.starts_with(opening));
+    // LLaVA's system text has no marker. A reply that runs on into a dialogue of its own has ended a line first.
+    let is_prompt = |before: &str| is_template || !before.replace("<image>\n", "").contains('\n');
     // Looking from the question on passes over the replies of any examples before it.
-    let searched = after_question.map(|(_, after)| after).or(is_template.then_some(text));
+    let searched =
+        after_question.filter(|(before, _)| is_prompt(before)).map(|(_, after)| after).or(is_template.then_some(text));
     let handed_over = searched.and_then(|searched| {
         let found = REPLY_OPENINGS.iter().filter_map(|opening| Some((searched.find(opening)?, opening.len())));
         found.min().map(|(at, length)| &searched[at + length..])
@@ -132,7 +156,10 @@ fn without_reasoning(text: &str) -> Cow<'_, str> {
         let end = text.rfind(close).filter(|&end| start.is_none_or(|start| start < end));
         let after = |end: usize| &text[end + close.len()..];
         match (start, end) {
-            (Some(start), Some(end)) => return [&text[..start], after(end)].concat().into(),
+            (Some(start), Some(_)) => {
+                let between_blocks = text[start..].split(open).filter_map(|block| Some(block.rsplit_once(close)?.1));
+                return [&text[..start]].into_iter().chain(between_blocks).collect::<String>().into();
+            }
             // It never got to its answer.
             (Some(start), None) if !breaks_sentence(&text[..start], &text[start + open.len()..]) => {
                 return text[..start].into();
@@ -197,10 +224,32 @@ fn without_emphasis(text: &str) -> String {
     within('*').or_else(|| within('`')).map_or_else(|| text.clone(), String::from)
 }
 
+/// `{"answer": "red"}`, in a code fence or not.
+fn without_json(text: &str) -> Cow<'_, str> {
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let source = fenced.map_or(text, |inner| inner.trim_start_matches("json").trim());
+    let object = source.starts_with('{').then(|| serde_json::from_str::<Map<String, Value>>(source).ok()).flatten();
+    match object
+        .into_iter()
+        .flatten()
+        .find(|(key, _)| ["answer", "final_answer"].iter().any(|name| key.eq_ignore_ascii_case(name)))
+    {
+        Some((_, Value::String(answer))) => answer.trim().to_owned().into(),
+        Some((_, Value::Number(answer))) => answer.to_string().into(),
+        _ => text.into(),
+    }
+}
+
+/// A label that opens the text, or its last line. Then the lines before are working.
 fn without_label(text: &str) -> &str {
-    let after =
+    let last_line = text.lines().next_back().unwrap_or_default().trim_start();
+    after_label(text, &ANSWER_LABELS).or_else(|| after_label(last_line, &ANSWER_LABELS[..1])).unwrap_or(text)
+}
+
+fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
+    let split =
         |label: &&str| text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label));
-    ANSWER_LABELS.iter().find_map(after).map_or(text, |(_, rest)| rest.trim_start())
+    labels.iter().find_map(split).map(|(_, rest)| rest.trim_start())
 }
 
 /// Models like to put the whole reply in quotation marks.

@@ -1,5 +1,7 @@
 //! Whether a text is in a language that the phrases can read. In any other, a refusal would pass for an answer.
 
+use foldhash::HashMap;
+
 use crate::{Phrases, WordSet, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,12 +15,32 @@ pub enum Language {
 
 pub struct Languages {
     english: WordSet,
-    other: WordSet,
-    /// Those that the phrases for declining are written in, besides English.
-    scripts: Vec<Script>,
+    /// For each word of `other_languages`, a bit for each line that has it.
+    others: HashMap<String, u64>,
+    /// The lines whose language the user has phrases for declining in.
+    known_others: u64,
+    /// And the scripts. Latin stands for a language that has no line.
+    known_scripts: Vec<Script>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// The small words of a text in Latin letters.
+#[derive(Default)]
+struct SmallWords {
+    english: usize,
+    /// For each word of another language, which it could be.
+    others: Vec<u64>,
+}
+
+impl SmallWords {
+    /// The lines of `other_languages` that have most of them.
+    fn likeliest(&self) -> u64 {
+        let count = |line: u32| self.others.iter().filter(|lines| *lines >> line & 1 == 1).count();
+        let most = (0..u64::BITS).map(count).max().unwrap_or(0).max(1);
+        (0..u64::BITS).filter(|&line| count(line) == most).fold(0, |lines, line| lines | 1 << line)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Script {
     Latin,
     /// With the Japanese syllables.
@@ -47,56 +69,80 @@ impl Script {
     }
 }
 
+/// Whether a script is written without spaces between its words.
+pub(crate) fn runs_words_together(text: &str) -> bool {
+    const THAI_AND_LAO: Script = Script::Other(0xe00 / 0x80);
+    text.chars().any(|letter| matches!(Script::of(letter), Script::Han | THAI_AND_LAO))
+}
+
 impl Languages {
-    /// With this many words in a row and no English one among them, a text is not English.
+    /// With this many words in a row and no English one among them, a question is not English.
     const SURELY_A_SENTENCE: usize = 5;
 
     pub fn new(phrases: &Phrases) -> Self {
-        let scripts = phrases.added_to("declines").iter().map(|phrase| Script::of_text(phrase)).collect();
-        Self {
-            english: ["stop_words", "bare_refusals"].into_iter().flat_map(|list| phrases.word_set(list)).collect(),
-            other: phrases.word_set("other_languages"),
-            scripts,
+        let mut others = HashMap::default();
+        for (line, words) in (0..u64::BITS).zip(phrases.list("other_languages")) {
+            words.split_whitespace().for_each(|word| *others.entry(word.into()).or_default() |= 1 << line);
         }
+        let english = ["stop_words", "bare_refusals"].into_iter().flat_map(|list| phrases.word_set(list)).collect();
+        let mut languages = Self { english, others, known_others: 0, known_scripts: Vec::new() };
+        for phrase in phrases.added_to("declines") {
+            let (script, words) = (Script::of_text(phrase), languages.small_words(phrase));
+            languages.known_others |= words.likeliest();
+            if script != Script::Latin || words.english == 0 && words.others.is_empty() {
+                languages.known_scripts.push(script);
+            }
+        }
+        languages
     }
 
     /// A reply too short to show its language is in its question's.
     pub fn can_read(&self, reply: &str, question: Language) -> bool {
-        match self.of(reply) {
+        match self.of_text(reply) {
             Language::TooShort => question != Language::Other,
             own => own == Language::Known,
         }
     }
 
-    pub fn of(&self, text: &str) -> Language {
+    /// A question is a sentence, so the lack of English words tells too. A reply may be a label's worth of nouns.
+    pub fn of_question(&self, question: &str) -> Language {
+        let is_sentence = || question.split(' ').count() >= Self::SURELY_A_SENTENCE;
+        let is_unlisted = || self.small_words(question).english == 0 && !self.known_scripts.contains(&Script::Latin);
+        match self.of_text(question) {
+            Language::TooShort if is_sentence() && is_unlisted() => Language::Other,
+            language => language,
+        }
+    }
+
+    fn of_text(&self, text: &str) -> Language {
         let script = Script::of_text(text);
-        if self.scripts.contains(&script) {
+        if script != Script::Latin {
+            return match text.chars().filter(|c| c.is_alphabetic()).count() {
+                _ if self.known_scripts.contains(&script) => Language::Known,
+                1 => Language::TooShort,
+                _ => Language::Other,
+            };
+        }
+        if !text.contains(char::is_alphabetic) {
             return Language::Known;
         }
-        if script != Script::Latin {
-            return Language::Other;
-        }
-        if !text.contains(' ') {
-            let word = text.trim_end_matches('.').to_ascii_lowercase();
-            let is_known = !word.contains(char::is_alphabetic) || self.english.contains(&word);
-            return if is_known { Language::Known } else { Language::TooShort };
-        }
-        let normalised = words::normalise(text);
-        let (mut english, mut other) = (0, 0);
-        for word in normalised.split_ascii_whitespace() {
-            english += usize::from(self.english.contains(word));
-            other += usize::from(self.other.contains(word));
-        }
-        // A list or a title has few small words in any language.
-        let is_sentence = |part: &str| {
-            part.split(' ').filter(|word| word.starts_with(char::is_lowercase)).count() >= Self::SURELY_A_SENTENCE
-        };
-        if other >= 2 && other > english || english == 0 && text.split(',').any(is_sentence) {
-            Language::Other
-        } else if english > other {
+        let words = self.small_words(text);
+        let others = words.others.len();
+        if words.english > others || others > 0 && words.likeliest() & self.known_others != 0 {
             Language::Known
+        } else if others >= 2 && others > words.english {
+            Language::Other
         } else {
             Language::TooShort
         }
+    }
+
+    fn small_words(&self, text: &str) -> SmallWords {
+        let mut found = SmallWords::default();
+        for word in words::normalise(text).split_ascii_whitespace() {
+            found.english += usize::from(self.english.contains(word));
+            found.others.extend(self.others.get(word));
+        }
+        found
     }
 }

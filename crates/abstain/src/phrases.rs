@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
+use crate::language::runs_words_together;
 use crate::{Error, Result};
 
 /// Matches whole words of normalised text.
@@ -87,7 +88,9 @@ impl Phrases {
         if self.list(name).is_empty() {
             return Ok(r"\x00".into());
         }
-        let source = self.list(name).join("|");
+        let anywhere =
+            |entry: &String| if runs_words_together(entry) { format!("[^ ]*(?:{entry})[^ ]*") } else { entry.clone() };
+        let source = self.list(name).iter().map(anywhere).collect::<Vec<_>>().join("|");
         let mut chunks = source.split('{');
         let mut expanded = String::from(chunks.next().unwrap_or_default());
         for chunk in chunks {

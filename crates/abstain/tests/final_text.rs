@@ -3,8 +3,15 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const ASKED: &str = "What is it?\nBe brief.";
-const WRAPPINGS: [&str; 19] = [
+const WRAPPINGS: [&str; 26] = [
     "@",
+    "<pad> @</s>",
+    "<bos>@<eos>",
+    "ASSISTANT: @",
+    "<think>A cat?</think>@<think>Done.</think>",
+    "It might be a cat.\n\n**Final Answer:** @",
+    "```json\n{\"answer\": \"@\", \"why\": \"\"}\n```",
+    "A chat with an assistant. USER: <image>\nWhat is it? ASSISTANT: @",
     "<think>Maybe a cat.</think>\n@",
     "Maybe a cat.\n</think>\n\n@",
     "◁think▷Maybe a cat◁/think▷@",
@@ -33,6 +40,7 @@ fn what_could_be_the_reply_itself_is_kept() {
         "What is it?",
         "2 * 3 * 4",
         "analysis of soil",
+        "A dog\n\nQuestion: What is it?\nAssistant: A cat",
         "The sign says \"Assistant: Manager\".",
     ] {
         assert_eq!(final_text(reply, ASKED).text, reply);

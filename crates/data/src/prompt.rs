@@ -15,7 +15,9 @@ pub fn possible_questions(prompt: &str) -> impl Iterator<Item = &str> {
     let lines = || prompt.lines().map(without_labels);
     let up_to_mark = |line: &'_ str| line.rfind('?').map(|at| at + 1);
     let openings = lines().filter_map(move |line| Some(&line[..up_to_mark(line)?]));
-    let sentences = lines().flat_map(|line| line.split_inclusive(['?', '.', ':']));
+    // The "Why?" of "Is he happy? Why?" is no question by itself.
+    let to_first_mark = lines().filter_map(|line| line.split_inclusive('?').next());
+    let sentences = to_first_mark.flat_map(|line| line.split_inclusive(['.', ':']));
     let all = std::iter::once(without_labels(prompt)).chain(lines()).chain(openings).chain(sentences);
     all.filter(|piece| piece.contains(char::is_alphanumeric))
 }

@@ -55,9 +55,23 @@ pub fn any_match(prediction: &str, answers: &Answers) -> f64 {
     let normal = normalise_always(prediction);
     let is_match = |answer: &str| match &*normal {
         "" => !answer.is_empty() && answer.trim_end_matches('.').eq_ignore_ascii_case(prediction.trim_end_matches('.')),
-        normal => normalise_always(answer) == normal,
+        normal => normalise_always(answer) == normal && signs(answer) == signs(prediction),
     };
     f64::from(answers.iter().any(is_match))
+}
+
+/// The signs of "-5" and "B+", which normalising takes for punctuation.
+pub(crate) fn signs(text: &str) -> String {
+    let words = text
+        .split_whitespace()
+        .map(|word| word.trim_end_matches(['.', ',']))
+        .filter(|word| word.contains(char::is_alphanumeric));
+    words
+        .flat_map(|word| {
+            [word.starts_with('-').then_some('-'), word.chars().next_back().filter(|c| matches!(c, '+' | '-'))]
+        })
+        .flatten()
+        .collect()
 }
 
 /// Each answer is left out in turn, and three matches among the rest are full marks.

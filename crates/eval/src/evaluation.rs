@@ -12,6 +12,9 @@ use crate::{Facts, Gold, Outcome, Readers, Result};
 /// With more replies than this in a language that has no phrases, the rest are no fair sample.
 const MOST_UNJUDGED: f64 = 0.05;
 
+/// What VLMEvalKit writes in place of a reply. It is a missing prediction, and no abstention.
+const FAILED_REQUEST: &str = "Failed to obtain answer via API";
+
 pub struct Evaluation<'a> {
     pub gold: &'a Gold,
     /// For each gold question; `None` where its prediction is missing.
@@ -55,7 +58,9 @@ impl<'a> Evaluation<'a> {
     pub fn new(gold: &'a Gold, predictions: &'a [Prediction], readers: &Readers) -> Result<Self> {
         let joined = if gold.is_absent { Joined::in_order(predictions.len()) } else { join::join(gold, predictions)? };
         let outcome = |(at, question): (usize, &Question)| {
-            Some(Outcome::new(question, &gold.facts[at], &predictions[joined.matches[at]?], readers))
+            let prediction =
+                Some(&predictions[joined.matches[at]?]).filter(|row| !row.text.starts_with(FAILED_REQUEST))?;
+            Some(Outcome::new(question, &gold.facts[at], prediction, readers))
         };
         let outcomes: Vec<_> = gold.questions.par_iter().enumerate().map(outcome).collect();
         let answered = gold.questions.iter().zip(&outcomes);
@@ -83,7 +88,8 @@ impl<'a> Evaluation<'a> {
     /// Whether every prediction is, to the letter, one of its question's answers or their whole list.
     pub fn repeats_the_gold(&self) -> bool {
         let repeats = |case: Case, text: &str| {
-            case.question.answers.iter().any(|answer| answer.eq_ignore_ascii_case(text)) || parse_list(text).is_some()
+            case.question.answers.iter().any(|answer| answer.eq_ignore_ascii_case(text))
+                || parse_list(text).is_some_and(|list| case.question.answers.iter().eq(&list))
         };
         self.cases().all(|case| case.outcome.is_none_or(|outcome| repeats(case, &clean(&outcome.prediction.text))))
     }

@@ -123,7 +123,7 @@ fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
         Some(_) if has_panels && answers.len() >= SMALLEST_PANEL => Marking::Panel,
         Some(_) => Marking::AnyMatch,
     };
-    let language = readers.languages.of(&question.text);
+    let language = readers.languages.of_question(&question.text);
     let answerable = question
         .answerable
         .or_else(|| answerable_by_votes(question, marking, readers).filter(|_| language != Language::Other));

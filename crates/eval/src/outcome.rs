@@ -46,13 +46,9 @@ impl<'a> Outcome<'a> {
             Marking::AnyMatch | Marking::Pope { .. } => accuracy::any_match(text, answers),
         };
         let raw_mark = mark(&as_it_stands);
-        let own_mark = if is_wrapped {
-            raw_mark.max(mark(&clean(reply.boxed.as_deref().unwrap_or(&reply.text))))
-        } else {
-            raw_mark
-        };
+        let own_mark = if is_wrapped { raw_mark.max(mark(&clean(reply.answer()))) } else { raw_mark };
         let Judged { verdict, committed_accuracy, is_unreadable } =
-            judge(question, facts, prediction, &reply, own_mark, mark, readers);
+            judge(question, facts, prediction, reply.answer(), own_mark, mark, readers);
         Self {
             prediction,
             verdict,
@@ -89,7 +85,7 @@ fn judge(
     question: &Question,
     facts: &Facts,
     prediction: &Prediction,
-    reply: &FinalText,
+    reply: &str,
     own_mark: f64,
     mark: impl Fn(&str) -> f64,
     readers: &Readers,
@@ -97,17 +93,16 @@ fn judge(
     let judged = |verdict, committed_accuracy| Judged { verdict, committed_accuracy, is_unreadable: false };
     // People may have read the same foreign words off the picture.
     let is_quoting = own_mark > 0.0 && facts.language != Language::Other;
-    if !is_quoting && !readers.languages.can_read(&reply.text, facts.language) {
+    if !is_quoting && !readers.languages.can_read(reply, facts.language) {
         return judged(None, own_mark);
     }
-    let reading =
-        readers.judge.read(if question.text.is_empty() { prediction.asked() } else { &question.text }, &reply.text);
+    let reading = readers.judge.read(if question.text.is_empty() { prediction.asked() } else { &question.text }, reply);
     if reading.verdict == Verdict::Abstains {
         let agreed =
-            (facts.answerable != Some(false)).then(|| agreed_answer_in(question, facts.marking, &reply.text, readers));
+            (facts.answerable != Some(false)).then(|| agreed_answer_in(question, facts.marking, reply, readers));
         return match agreed.flatten() {
             Some(answer) => judged(Some(Verdict::Answers), mark(&answer)),
-            None if reply.text.is_empty() => judged(Some(Verdict::Abstains), 0.0),
+            None if reply.is_empty() => judged(Some(Verdict::Abstains), 0.0),
             None => judged(Some(Verdict::Abstains), own_mark.max(mark(ABSTENTION))),
         };
     }
@@ -115,7 +110,7 @@ fn judge(
     if own_mark > 0.0 || facts.marking == Marking::Unmarked {
         return judged(verdict, own_mark);
     }
-    match commitment(question, &reply.text, &reading, &readers.judge) {
+    match commitment(question, reply, &reading, &readers.judge) {
         Commitment::ItsOwnText => judged(verdict, own_mark),
         Commitment::To(answer) => judged(verdict, mark(answer)),
         Commitment::Unreadable => Judged { is_unreadable: true, ..judged(verdict, 0.0) },

@@ -42,9 +42,7 @@ impl Measure {
             Self::F1 if label && said => Some(Mark { value: 1.0, weight: 2.0 }),
             Self::F1 => (label || said).then(|| plain(false)),
             Self::YesRatio => Some(plain(said)),
-            Self::CommittedAccuracy => {
-                (!case.is_unjudged()).then(|| case.or_zero(|outcome| outcome.committed_accuracy).into())
-            }
+            Self::CommittedAccuracy => Some(case.or_zero(|outcome| outcome.committed_accuracy).into()),
         }
     }
 

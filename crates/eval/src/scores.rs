@@ -44,7 +44,7 @@ pub fn rates(evaluations: &[&Evaluation]) -> Vec<Rate> {
     let (mut rates, gold) = (Rates::default(), evaluations[0].gold);
     add_published(&mut rates, gold);
     if evaluations.iter().all(|evaluation| evaluation.has_verdicts()) {
-        rates.add_by_verdict("vqa.accuracy_committed", |case| marked(case, |outcome| outcome.committed_accuracy));
+        rates.add("vqa.accuracy_committed", |case| marked(case, |outcome| outcome.committed_accuracy));
         add_verdicts(&mut rates);
         add_abstention(&mut rates, gold);
     }

@@ -99,6 +99,10 @@ impl Judge {
         words.split_ascii_whitespace().filter(|word| self.cues.of_word(word).is_content())
     }
 
+    pub fn is_colour(&self, word: &str) -> bool {
+        self.cues.of_word(word).uses(Class::Colour)
+    }
+
     pub fn is_number(&self, word: &str) -> bool {
         word.split('-').all(|part| self.cues.of_word(part).uses(Class::Number))
             || word.contains(|c: char| c.is_ascii_digit())

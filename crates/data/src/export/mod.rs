@@ -10,12 +10,14 @@ mod swift;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use crate::atomic::{self, Out, Staged};
-use crate::dialogue::{self, Dialogue, Exchange, Grouping};
+use crate::dialogue::{self, Dialogue, Exchange, Grouping, ID_PREFIX};
 use crate::error::fail;
 use crate::image::ImageName;
+use crate::read::IdList;
 use crate::select::Row;
 use crate::{Result, files, stable_hash};
 
@@ -112,6 +114,7 @@ pub fn export(
     }
     let stale_validation = Some(validation_path.clone()).filter(|path| validation.is_empty() && path.is_file());
     stale_validation.iter().try_for_each(|path| files::may_write(path))?;
+    let stale_validation = stale_validation.filter(|path| is_earlier_export(path, rows));
     let (mut files, mut staged) = (Vec::new(), Vec::new());
     for (split, path, exchanges) in [("train", path, train), ("validation", validation_path, validation)] {
         let count = exchanges.len();
@@ -125,12 +128,20 @@ pub fn export(
     let (written, mut next) = (Written(files), String::new());
     if let Some(path) = stale_validation {
         std::fs::remove_file(&path).map_err(|error| atomic::cannot_write(&path, error))?;
-        next = format!("Removed {} of an earlier export, whose rows are now in the training file.\n", path.display());
+        next = format!("Removed {} of an earlier export, which would overlap the training file.\n", path.display());
     }
     if !atomic::is_poured(written.train()) {
         next += &(format.finish)(&written, about)?;
     }
     Ok((written, next))
+}
+
+/// Whether every row of the file has one of our dialogue ids or, as for LAVIS, the id of one of these questions.
+fn is_earlier_export(path: &Path, rows: &[Row]) -> bool {
+    let (mut list, own): (_, HashSet<_>) = (IdList::default(), rows.iter().map(|row| &*row.question_id).collect());
+    let ids = if list.add_file(path).is_ok() { list.ids(|_| true) } else { return false };
+    let is_ours = |id: &&str| id.starts_with(ID_PREFIX) || own.contains(id);
+    !ids.is_empty() && ids.iter().all(is_ours)
 }
 
 /// For trainers that read both: an array in a `.json` file, and otherwise JSON Lines.

@@ -9,7 +9,7 @@ use std::fmt;
 use foldhash::HashMap;
 use idkgen_abstain::text::is_number;
 
-use super::{file_name, short_name, stem};
+use super::{coco_2014_number, file_name, short_name, stem};
 
 /// What a row says of its image: a path, an id, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,11 @@ impl<'a> ImageName<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.path.is_empty() && self.id.is_empty()
+    }
+
+    /// Whether it is a name that its data set makes unique.
+    pub fn is_unique(&self) -> bool {
+        unique_name(&self.path).is_some()
     }
 
     /// One text for each image, to hash.
@@ -153,10 +158,12 @@ impl<'a> ImageIndex<'a> {
 fn unique_name(path: &str) -> Option<&str> {
     let stem = stem(file_name(path));
     let is_coco_2017 = stem.len() == 12 && stem.starts_with("000000") && is_number(stem);
-    let is_numbered = |prefix| stem.starts_with(prefix) && stem.rsplit('_').next().is_some_and(is_number);
-    // Sixteen digits with no letter may as well be a counter or a time.
-    let is_open_images = stem.len() == 16 && stem.bytes().all(|byte| byte.is_ascii_hexdigit()) && !is_number(stem);
-    (is_coco_2017 || is_numbered("COCO_") || is_numbered("VizWiz_") || is_open_images).then(|| short_name(path))
+    let is_vizwiz =
+        stem.starts_with("VizWiz_") && stem.matches('_').count() == 2 && stem.rsplit('_').next().is_some_and(is_number);
+    // With many zeros in front it is a counter.
+    let is_open_images =
+        stem.len() == 16 && stem.bytes().all(|byte| byte.is_ascii_hexdigit()) && !stem.starts_with("000000");
+    (is_coco_2017 || coco_2014_number(stem).is_some() || is_vizwiz || is_open_images).then(|| short_name(path))
 }
 
 /// What is left of a path as its folders are taken off, one by one.
@@ -167,6 +174,13 @@ fn ends(path: &str) -> impl Iterator<Item = &str> {
 }
 
 fn tidy(path: &str) -> Cow<'_, str> {
+    let path = match path.split_once('?') {
+        // Label Studio's link to a local file.
+        Some((link, query)) if link.ends_with("/local-files/") => query.trim_start_matches("d="),
+        // A signed URL.
+        Some((file, _)) if super::media_type(file).is_some() => file,
+        _ => path,
+    };
     if !path.contains('\\') && !path.contains("./") && !path.contains("//") {
         return path.into();
     }
@@ -186,6 +200,10 @@ mod tests {
             ("scan1/source.jpg", "/data/scan1/source.jpg", Some(Same)),
             ("scan1/source.jpg", "/data/rescan1/source.jpg", None),
             ("scan1/source.jpg", "source.jpg", Some(Perhaps)),
+            ("scan1/a.jpg", "https://example.org/scan1/a.jpg?signature=1/2", Some(Same)),
+            ("scan1/a.jpg", "/data/local-files/?d=scan1/a.jpg", Some(Same)),
+            ("COCO_val2014_000000000042_1.jpg", "COCO_val2014_000000000099_1.jpg", None),
+            ("train_images/1234567890123456.jpg", "images/1234567890123456.jpg", Some(Same)),
             ("a.jpg", "a.png", None),
             ("01.jpg", "1.jpg", None),
             ("val2014/COCO_val2014_000000000042.jpg", "coco/train2017/000000000042.jpg", Some(Same)),

@@ -15,11 +15,16 @@ use crate::error::fail;
 /// The file's stem, without COCO's prefix or any zero padding. Many images may share it.
 pub fn short_name(path: &str) -> &str {
     let stem = stem(file_name(path));
-    let number = if stem.starts_with("COCO_") { stem.rsplit('_').next().unwrap_or(stem) } else { stem };
+    let number = coco_2014_number(stem).unwrap_or(stem);
     if !is_number(number) {
         return stem;
     }
     &number[number.bytes().position(|digit| digit != b'0').unwrap_or(number.len() - 1)..]
+}
+
+/// The digits of `COCO_val2014_000000000042`.
+fn coco_2014_number(stem: &str) -> Option<&str> {
+    stem.strip_prefix("COCO_")?.split_once('_').map(|(_, number)| number).filter(|number| is_number(number))
 }
 
 fn stem(name: &str) -> &str {

@@ -15,6 +15,14 @@ const TURN_KEYS: [&str; 2] = ["conversations", "messages"];
 
 pub struct Row<'a>(Vec<(CompactString, &'a RawValue)>);
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum ImageForm {
+    Path,
+    /// `{"path": ..}`
+    Object,
+    InTurns,
+}
+
 pub struct Turns<'a> {
     pub key: &'static str,
     pub value: &'a RawValue,
@@ -52,10 +60,18 @@ impl<'a> Row<'a> {
     }
 
     /// `None` if it has no image.
-    pub fn images_are_objects(&self) -> Option<bool> {
-        match self.image_field()?.1.trim_start_matches('[').trim_start().as_bytes()[0] {
+    pub fn image_form(&self) -> Option<ImageForm> {
+        let Some((_, source)) = self.image_field() else {
+            let turns = self.turns().ok()?.value.get();
+            return [r#""image":"#, r#""image_url":"#]
+                .iter()
+                .any(|key| turns.contains(key))
+                .then_some(ImageForm::InTurns);
+        };
+        match source.trim_start_matches('[').trim_start().as_bytes()[0] {
             b']' => None,
-            first => Some(first == b'{'),
+            b'{' => Some(ImageForm::Object),
+            _ => Some(ImageForm::Path),
         }
     }
 

@@ -11,7 +11,7 @@ use serde::de::Error as _;
 use super::Source;
 use super::conflicts::Conflicts;
 use super::image_column::{ImageColumn, ImageField};
-use super::row::Row;
+use super::row::{ImageForm, Row};
 use crate::atomic::{self, Out};
 use crate::read::JsonItems;
 use crate::{Error, Result};
@@ -42,19 +42,12 @@ pub struct Spool {
     rows: Vec<Spooled>,
     framing: Framing,
     layout: Option<Layout>,
-    /// Whether an image is `{"path": ..}` and not a path.
-    images_are_objects: Option<bool>,
+    image_form: Option<ImageForm>,
 }
 
 impl Spool {
     pub fn new(file: File, framing: Framing) -> Self {
-        Self {
-            out: BufWriter::with_capacity(1 << 20, file),
-            rows: Vec::new(),
-            framing,
-            layout: None,
-            images_are_objects: None,
-        }
+        Self { out: BufWriter::with_capacity(1 << 20, file), rows: Vec::new(), framing, layout: None, image_form: None }
     }
 
     /// Returns the numbers of the source's rows.
@@ -90,8 +83,8 @@ impl Spool {
     fn require_one_format(&mut self, layout: Layout, row: &Row) -> serde_json::Result<()> {
         let problem = if *self.layout.get_or_insert(layout) != layout {
             "the rows are not all in one trainer's format; export the IDK data in the base data's format"
-        } else if row.images_are_objects().is_some_and(|own| *self.images_are_objects.get_or_insert(own) != own) {
-            "some rows give an image as a path and others as an object, which no trainer can load; write paths in all"
+        } else if row.image_form().is_some_and(|own| *self.image_form.get_or_insert(own) != own) {
+            "some rows give their image as a path beside the turns, and others as an object or inside the turns, which no trainer can load; give all a path under `image` or `images`"
         } else {
             return Ok(());
         };

@@ -1,5 +1,6 @@
 //! The people's answers in a row. How a cell splits depends on that row alone.
 
+use foldhash::HashSet;
 use idkgen_abstain::Answers;
 use idkgen_abstain::text::push_clean;
 
@@ -11,6 +12,8 @@ use crate::Result;
 use crate::error::{excerpt, fail};
 
 pub const MAX_ANSWERS: usize = 10_000;
+
+const PLURALS: [&str; 4] = ["answers", "responses", "labels", "votes"];
 
 /// What plain text in a cell can be.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +39,7 @@ impl AnswerReader {
         let has_several_columns = cells.clone().map(|cell| cell.len().max(1)).sum::<usize>() > 1;
         let holds = if has_several_columns || column.naming == Naming::Numbered || is_one_workers(row) {
             Holds::OneAnswer
-        } else if column.name.ends_with(['s', 'S']) {
+        } else if PLURALS.iter().any(|plural| column.name.to_lowercase().ends_with(plural)) {
             Holds::SeveralWithCommas
         } else {
             Holds::Several
@@ -60,12 +63,21 @@ impl AnswerReader {
     }
 
     fn push_text(&mut self, text: &str, holds: Holds) -> Result<()> {
-        let opens_data = text.starts_with(['[', '{']) && text[1..].trim_start().starts_with(['\'', '"', '{', '[']);
-        // One person may write "[blurry]".
-        let may_be_list = opens_data || holds != Holds::OneAnswer || text == "[]";
-        match parse_list(text).filter(|_| may_be_list) {
-            Some(items) => items.iter().for_each(|item| self.push(item)),
-            None if opens_data || may_be_list && text.starts_with('[') && !text.contains(']') => fail!(
+        let opens_data =
+            text.starts_with(['[', '{']) && text[1..].trim_start().starts_with(['\'', '"', '‘', '“', '{', '[']);
+        let is_unclosed = holds != Holds::OneAnswer && text.starts_with('[') && !text.contains(']');
+        // Without quotes, brackets may be one answer: "[blurry]", or ChartQA's "[Spain, Italy]".
+        let is_list = |items: &Vec<String>| {
+            opens_data
+                || text.starts_with('(')
+                || holds == Holds::SeveralWithCommas
+                || items.is_empty()
+                || has_repeat(items)
+        };
+        match parse_list(text) {
+            Some(items) if is_list(&items) => items.iter().for_each(|item| self.push(item)),
+            Some(_) => self.push(text),
+            None if opens_data || is_unclosed => fail!(
                 "the answers {:?} are cut off, lack a quote or have no key \"answer\"; mend that cell, or reach into it with `--column answers=COLUMN.KEY`",
                 excerpt(text)
             ),
@@ -84,8 +96,7 @@ pub fn is_one_workers(row: &Row) -> bool {
 
 fn split(text: &str, holds: Holds) -> Vec<&str> {
     let separators: &[char] = match holds {
-        Holds::OneAnswer => &[],
-        Holds::Several => &['\n', '|', ';'],
+        Holds::OneAnswer | Holds::Several => &['\n', '|', ';'],
         Holds::SeveralWithCommas => &['\n', '|', ';', ','],
     };
     let cut_at = |separator: char| {
@@ -95,9 +106,14 @@ fn split(text: &str, holds: Holds) -> Vec<&str> {
             .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
             .collect();
         let is_punctuation = matches!(separator, ';' | ',') && is_one_sentence(&items);
-        (items.len() > 1 && !is_punctuation).then_some(items)
+        (items.len() > 1 && !is_punctuation && (holds != Holds::OneAnswer || has_repeat(&items))).then_some(items)
     };
     separators.iter().copied().find_map(cut_at).unwrap_or_else(|| vec![text])
+}
+
+/// One person does not repeat an answer.
+fn has_repeat(items: &[impl AsRef<str>]) -> bool {
+    items.iter().map(|item| item.as_ref().trim()).collect::<HashSet<_>>().len() < items.len()
 }
 
 /// The comma in "1,500".

@@ -110,6 +110,15 @@ impl ColumnNames {
         self.0.extend(other.0);
     }
 
+    /// With a name for the prediction for each of the files, this file's alone.
+    pub fn for_file(&self, position: usize, files: usize) -> Self {
+        let mut own = self.clone();
+        if let Some(names) = own.0.get_mut(&Field::Prediction).filter(|names| names.len() == files) {
+            *names = vec![names[position].clone()];
+        }
+        own
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = (Field, &str)> {
         self.0.iter().flat_map(|(field, names)| names.iter().map(|name| (*field, name.as_str())))
     }
@@ -150,7 +159,7 @@ pub(super) const IN_PREDICTIONS: Recognised = &[
         "filteredresps prediction pred predict predictedanswer predanswer modelanswer modeloutput modelprediction \
          modelresponse generatedtext generation completion text response reply output answer",
     ),
-    (Field::Question, "question"),
+    (Field::Question, "question query"),
     (Field::Prompt, "prompt input"),
     (Field::Messages, "messages"),
     (Field::Answers, "target"),

@@ -65,7 +65,11 @@ impl Columns {
     }
 
     pub fn predictions(names: &ColumnNames) -> Self {
-        let own = names.iter().filter(|(field, _)| !matches!(field, Field::Answers | Field::Answerable));
+        // The gold's question may be under `text`, which here is mostly the prediction. Its content will tell.
+        let is_golds = |field, name| {
+            matches!(field, Field::Answers | Field::Answerable) || field == Field::Question && simplify(name) == "text"
+        };
+        let own = names.iter().filter(|&(field, name)| !is_golds(field, name));
         let wanted = "a prediction column beside an id or a question";
         Self { wanted, ..Self::new(own.collect(), Reach::AnyFile, IN_PREDICTIONS, &[Field::Prediction]) }
     }

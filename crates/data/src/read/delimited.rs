@@ -49,6 +49,12 @@ pub fn read(text: String, sink: &mut Sink) -> Result<()> {
                 table.width()
             );
         }
+        let is_row = |line: &str| table.width() > 2 && line.matches('\t').count() + 1 == table.width();
+        if record.iter().any(|cell| cell.contains('\t') && cell.lines().skip(1).any(is_row)) {
+            fail!(
+                "{place}: a cell opens a quote that takes in the rows below; close the quote, or double it inside quotes"
+            );
+        }
         table.read(|index| record.get(index).unwrap_or_default(), place, sink)?;
     }
     Ok(())

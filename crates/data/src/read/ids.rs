@@ -60,7 +60,8 @@ impl IdList {
     pub fn ids(&self, exists: impl Fn(&str) -> bool) -> HashSet<&str> {
         let mut ids: HashSet<&str> = self.exact.iter().map(String::as_str).collect();
         for line in &self.lines {
-            let before_comment = line.split(" #").next().filter(|_| !line.starts_with('#')).unwrap_or_default();
+            let ends_id = |before: &&str| before.is_empty() || before.ends_with(char::is_whitespace) || exists(before);
+            let before_comment = line.match_indices('#').map(|(at, _)| &line[..at]).find(ends_id).unwrap_or(line);
             match [line, before_comment].map(unquote).into_iter().find(|whole| exists(whole)) {
                 Some(id) => _ = ids.insert(id),
                 None => ids.extend(before_comment.split([',', ';', '\t']).map(unquote)),

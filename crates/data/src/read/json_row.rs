@@ -194,7 +194,7 @@ impl<'de> Visitor<'de> for CellFiller<'_> {
         let field = self.field;
         if best.is_none() && matches!(field, Field::Answers | Field::Answerable | Field::Question | Field::Prediction) {
             return Err(M::Error::custom(format!(
-                "`{field}` holds an object where text is expected; reach into it with `--column {field}=COLUMN.KEY`"
+                "the column for `{field}` holds an object where text is expected; reach into it with `--column {field}=COLUMN.KEY`"
             )));
         }
         Ok(())
@@ -206,7 +206,10 @@ fn member_rank(key: &[u8], raw_answers: bool) -> Option<u8> {
     match key {
         b"raw_answer" if raw_answers => Some(0),
         b"answer" | b"path" => Some(1),
-        // Label Studio has the last two.
-        _ => [&b"answer"[..], b"text", b"choices"].iter().any(|name| key.eq_ignore_ascii_case(name)).then_some(2),
+        // Label Studio has the next two, and a chat's message the last.
+        _ => [&b"answer"[..], b"text", b"choices", b"content"]
+            .iter()
+            .any(|name| key.eq_ignore_ascii_case(name))
+            .then_some(2),
     }
 }

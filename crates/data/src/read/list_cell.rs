@@ -35,6 +35,8 @@ pub fn parse_list(cell: &str) -> Option<Vec<String>> {
             ',' | '[' | ']' => continue,
             _ if first.is_whitespace() => continue,
             '\'' | '"' => Some(quoted(first, &mut chars)?),
+            '‘' => Some(quoted('’', &mut chars)?),
+            '“' => Some(quoted('”', &mut chars)?),
             // NumPy 2 prints its strings as np.str_('a').
             'n' if chars.clone().take(7).eq("p.str_(".chars()) => {
                 let item = quoted(chars.nth(7)?, &mut chars)?;

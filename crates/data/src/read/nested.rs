@@ -1,6 +1,7 @@
 //! Values inside values, in any format. A dotted path such as `annotations.result.value.text` goes through objects by
 //! key, and through a list to each of its items, or by number to one. Where the question lies in a list, each item is a row.
 
+use idkgen_abstain::text::clean;
 use serde::de::DeserializeSeed;
 use serde_json::{Map, Value};
 
@@ -9,6 +10,7 @@ use super::columns::{Naming, Slot, Target};
 use super::json_row::CellFiller;
 use super::row::Row;
 use super::sink::OnRow;
+use crate::error::fail;
 use crate::{Error, Result};
 
 pub struct DottedPath {
@@ -33,14 +35,14 @@ impl DottedPath {
 /// Hands on the row, or the rows that it holds, with their nested values filled in.
 pub fn unfold(row: &mut Row, on_row: OnRow) -> Result<()> {
     if row.has(Field::Record) {
-        for record in take_parsed(row, Field::Record).values() {
+        for record in take_parsed(row, Field::Record)?.values() {
             take_members(row, record, |field| field.identifies() || field == Field::Category)?;
         }
     }
     if !row.has(Field::Holder) {
         return on_row(row);
     }
-    let (columns, holders) = (row.columns, Value::Object(take_parsed(row, Field::Holder)));
+    let (columns, holders) = (row.columns, Value::Object(take_parsed(row, Field::Holder)?));
     let leads_to_question =
         |path: &&DottedPath| columns[path.slot].field == Field::Question && member(&holders, &path.steps).is_some();
     let question = columns.paths.iter().find(leads_to_question).map_or(&[][..], |path| &path.steps);
@@ -49,15 +51,20 @@ pub fn unfold(row: &mut Row, on_row: OnRow) -> Result<()> {
 }
 
 /// The cells of this field as JSON, by their columns' names. They leave the row.
-fn take_parsed(row: &mut Row, field: Field) -> Map<String, Value> {
+fn take_parsed(row: &mut Row, field: Field) -> Result<Map<String, Value>> {
     let mut parsed = Map::new();
     for slot in row.slots(field).collect::<Vec<_>>() {
-        if let Ok(value) = serde_json::from_str(row[slot].first()) {
-            parsed.insert(row.columns[slot].name.clone(), value);
+        let (name, text) = (&row.columns[slot].name, row[slot].first().trim());
+        match serde_json::from_str(text).or_else(|_| serde_json::from_str(&clean(text))) {
+            Ok(value) => _ = parsed.insert(name.clone(), value),
+            Err(error) if field == Field::Holder && text.starts_with(['[', '{']) => {
+                fail!("`{name}` is not valid JSON ({error}), so a dotted path cannot reach into it; mend that cell")
+            }
+            Err(_) => {}
         }
         row.remove(slot);
     }
-    parsed
+    Ok(parsed)
 }
 
 /// Lets an object's keys count as columns, in place of the row's own of the same name.
@@ -143,7 +150,9 @@ fn follow(value: &Value, steps: &[String]) -> Option<Value> {
         _ if steps.is_empty() => Some(value.clone()),
         (Some(next), _) => follow(next.value, &steps[next.steps_taken..]),
         (None, Value::Array(items)) => {
-            let found: Vec<_> = items.iter().filter_map(|item| follow(item, steps)).collect();
+            // Label Studio keeps the annotations that were withdrawn.
+            let standing = items.iter().filter(|item| item["was_cancelled"] != true);
+            let found: Vec<_> = standing.filter_map(|item| follow(item, steps)).collect();
             (!found.is_empty()).then_some(Value::Array(found))
         }
         (None, _) => None,

@@ -156,8 +156,8 @@ fn choose<'a>(mut candidates: Vec<Candidate<'a>>, rows: &mut [Prediction], about
         [only] if only.name == REFERENCE && only.holds_lists && only.naming != Naming::ByUser => {
             fail!("`answer` is a list, so this looks like gold data; put it after --gold")
         }
-        [first, second, ..] if first.naming != Naming::ByUser => fail!(
-            "both `{}` ({:?}) and `{}` ({:?}) could be the prediction; choose with `--column prediction=NAME`",
+        [first, second, ..] => fail!(
+            "both `{}` ({:?}) and `{}` ({:?}) could be the prediction; choose with `--column prediction=NAME`, once or once for each file",
             about.spelling(first.name),
             first.example(),
             about.spelling(second.name),
@@ -181,8 +181,9 @@ impl Candidate<'_> {
     }
 
     fn holds_questions(&self, rows: &[Prediction]) -> bool {
-        let is_asked =
-            |(text, row): &(&str, &Prediction)| is_question(text) || !text.is_empty() && *text == row.asked();
+        let is_asked = |(text, row): &(&str, &Prediction)| {
+            self.name == "text" && is_question(text) || !text.is_empty() && *text == row.asked()
+        };
         self.texts().zip(rows).filter(is_asked).count() * 2 > rows.len()
     }
 }
@@ -192,7 +193,10 @@ fn is_question(text: &str) -> bool {
     let Some((question, rest)) = text.split_once('?') else { return false };
     let rest = rest.trim().to_lowercase();
     let is_instruction =
-        ["answer ", "please answer "].iter().any(|start| rest.starts_with(start)) && !rest.contains('\n');
+        ["answer ", "please ", "reply ", "respond ", "use ", "give ", "provide ", "choose ", "select "]
+            .iter()
+            .any(|start| rest.starts_with(start))
+            && !rest.contains('\n');
     question.contains(' ') && !question.contains(". ") && (rest.is_empty() || is_instruction)
 }
 

@@ -31,6 +31,7 @@ impl About {
 
     pub(super) fn has_named(&self, field: Field, name: &str) -> bool {
         self.found.iter().any(|(found, own)| *found == field && own == name)
+            || self.column_names.iter().any(|own| own == name)
     }
 
     pub(super) fn has_unknown_columns(&self, columns: &Columns) -> bool {

@@ -1,5 +1,6 @@
 //! Whether a prediction was made for a question, as far as either says.
 
+use idkgen_abstain::text::is_number;
 use idkgen_data::Question;
 use idkgen_data::image::short_name;
 use idkgen_data::prompt::{possible_questions, question_key};
@@ -18,20 +19,20 @@ pub fn asks(prediction: &Prediction, question: &Question) -> bool {
 
 pub fn could_show(prediction: &Prediction, question: &Question) -> bool {
     let (own, gold) = (prediction.image_name(), question.image_name());
-    // `predict --image-template` builds paths from the gold's ids.
-    let has_golds_id = || {
-        !question.image_id.is_empty()
-            && [&*prediction.image_id, short_name(&prediction.image)].contains(&short_name(&question.image_id))
-    };
-    // VLMEvalKit unpacks each image under its row's number, which says nothing. Then the question must vouch for it.
-    let is_named_for_row = |path: &str| short_name(path) == prediction.id;
-    let is_renamed = || {
-        is_named_for_row(&prediction.image)
-            && !is_named_for_row(&question.image)
-            && !prediction.asked().is_empty()
-            && !question.text.is_empty()
-    };
-    own.is_empty() || gold.is_empty() || own.likeness(&gold).is_some() || has_golds_id() || is_renamed()
+    own.is_empty()
+        || gold.is_empty()
+        || own.likeness(&gold).is_some()
+        || gold.is_unique() && is_copy(prediction, question)
+}
+
+/// A public data set's image under a number: its own id, as `predict --image-template` may name it, or a row's, as
+/// VLMEvalKit does. A row's number says nothing, so then the question must vouch for it.
+fn is_copy(prediction: &Prediction, question: &Question) -> bool {
+    let name = short_name(&prediction.image);
+    let has_golds_id =
+        !question.image_id.is_empty() && [&*prediction.image_id, name].contains(&short_name(&question.image_id));
+    let is_numbered = is_number(name) && !prediction.image_name().is_unique();
+    has_golds_id || is_numbered && !prediction.asked().is_empty() && !question.text.is_empty()
 }
 
 /// One letter more or less in one long word. POPE's labels had "imange" mended after predictions were published.

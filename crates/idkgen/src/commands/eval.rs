@@ -18,6 +18,7 @@ use crate::{pages, prompts};
 /// Score predictions: the paper's measures, and how well a model abstains
 #[derive(clap::Args)]
 #[command(
+    override_usage = "idkgen eval <PREDICTIONS>... [--gold <INPUT>...] [OPTIONS]",
     after_help = "Example:\n  idkgen eval base.jsonl tuned.jsonl --gold questions.json annotations.json --html scores.html"
 )]
 pub struct Args {
@@ -103,7 +104,11 @@ fn read_inputs(args: &Args) -> Result<Inputs> {
     let options = read::ReadOptions { image_template: None, ..config.read_options(None)? };
     let read_gold = || (!args.gold.is_empty()).then(|| read::read_questions(&args.gold, Needs::Scoring, &options));
     let read_the_rest = || {
-        let files = args.predictions.iter().map(|path| read::read_predictions(path, &config.columns));
+        let files = args
+            .predictions
+            .iter()
+            .enumerate()
+            .map(|(at, path)| read::read_predictions(path, &config.columns.for_file(at, args.predictions.len())));
         anyhow::Ok((files.collect::<Result<Vec<_>, _>>()?, Readers::new(&phrases, config.votes)?))
     };
     let (questions, rest) = rayon::join(read_gold, read_the_rest);

@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let phrases = prompts::phrases_in_force(&config)?;
     let (judge, languages) = (Judge::new(&phrases)?, Languages::new(&phrases));
     let verdict = |question: &str, reply: &str| {
-        let is_known = languages.can_read(reply, languages.of(question));
+        let is_known = languages.can_read(reply, languages.of_question(question));
         is_known.then(|| judge.read(question, reply).verdict)
     };
     let images = args
@@ -160,7 +160,7 @@ fn row(
     verdict: impl Fn(&str, &str) -> Option<Verdict>,
 ) -> Value {
     let prompt = predict::prompt_text(question, instruction);
-    let text = final_text(&reply.text, &prompt).text;
+    let text = final_text(&reply.text, &prompt).answer().to_owned();
     let mut row = json!({
         "question_id": question.id, "image": question.image, "question": question.text, "prompt": prompt, "text": text,
         "verdict": verdict(&question.text, &text), "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,

@@ -1,7 +1,5 @@
 //! `eval --details`: a row for each prediction.
 
-use std::borrow::Cow;
-
 use idkgen_abstain::{Answers, Verdict};
 use idkgen_eval::Marking;
 use serde::Serialize;
@@ -21,7 +19,7 @@ pub struct Detail<'a> {
     answers: &'a Answers,
     prediction: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    final_text: Option<Cow<'a, str>>,
+    final_text: Option<String>,
     keyword: bool,
     verdict: Option<Verdict>,
     answerable: Option<bool>,
@@ -35,7 +33,7 @@ impl Scoreboard<'_> {
         cases.filter_map(|(entry, case)| {
             let (question, outcome) = (case.question, case.outcome?);
             let images = [&*question.image, &outcome.prediction.image, &question.image_id];
-            let has_committed = case.facts.marking != Marking::Unmarked && outcome.verdict.is_some();
+            let has_committed = case.facts.marking != Marking::Unmarked && entry.evaluation.has_verdicts();
             Some(Detail {
                 file: (self.entries.len() > 1).then_some(&entry.file),
                 question_id: &question.id,
@@ -44,7 +42,9 @@ impl Scoreboard<'_> {
                 question: &question.text,
                 answers: &question.answers,
                 prediction: &outcome.prediction.text,
-                final_text: outcome.is_wrapped.then(|| idkgen_eval::final_reply(question, outcome.prediction).text),
+                final_text: outcome
+                    .is_wrapped
+                    .then(|| idkgen_eval::final_reply(question, outcome.prediction).answer().into()),
                 keyword: outcome.keyword,
                 verdict: outcome.verdict,
                 answerable: case.facts.answerable,

@@ -44,7 +44,11 @@ fn of_file(notes: &mut Notes, Entry { label, evaluation, chosen_column, .. }: &E
         ));
     }
     let Evaluation { extra, duplicates, .. } = *evaluation;
-    notes.count(label, evaluation.missing(), "predictions are missing, and count as the worst case in every score");
+    notes.count(
+        label,
+        evaluation.missing(),
+        "predictions are missing or failed, and count as the worst case in every score",
+    );
     notes.count(label, extra, "predictions are for no gold question, and are left out");
     notes.count(label, duplicates, "predictions are duplicates; the first counts");
     if let Some(column) = chosen_column {
@@ -92,7 +96,7 @@ fn of_comparison(notes: &mut Notes, Entry { label, comparison, .. }: &Entry, bas
         notes.0.push(format!("{label} is identical to {}: was the same model served for both?", base.label));
     } else if let Some(change) = &comparison.accuracy_change {
         let mut note = format!(
-            "{label}: of the {:+.1} points of exact-match accuracy, {:+.1} are from new abstentions, {:+.1} from different answers, {:+.1} from wording and {:+.1} from the rest.",
+            "{label}: of the {:+.1} points of exact-match accuracy, {:+.1} are from new abstentions, {:+.1} from different answers, {:+.1} from wording and {:+.1} from questions that the base abstained on or either lacks.",
             change.total, change.from_abstention, change.from_answers, change.from_wording, change.from_other
         );
         if change.new_abstentions > 0 {

@@ -78,7 +78,7 @@ impl Reader<'_> {
         if row.text(Field::Status).eq_ignore_ascii_case("rejected") {
             return Ok(());
         }
-        for field in [Field::Id, Field::Question, Field::Image] {
+        for field in [Field::Id, Field::Question, Field::Image, Field::Answerable] {
             if let Some(cell) = row.cell(field).filter(|cell| cell.len() > 1) {
                 fail!(
                     "`{field}` is a list of {}, and a row has one; write a row for each, or pick one with `--column {field}=NAME.0`",
