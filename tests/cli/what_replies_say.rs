@@ -130,6 +130,7 @@ fn a_sentence_is_marked_on_the_answer_that_it_commits_to() {
         ("Is it a cat?", "yes", "Yes, it has fur, but it barks. So \\boxed{no}", 0),
         ("What is the value?", "-5", "The value is 5.", 0),
         ("What is the value?", "-5", "The value is -5.", 100),
+        ("What does the sign say?", "exit", "It says exit.", 100),
         ("What blood type?", "B+", "B-", 0),
         (choice, "A", "The answer is A.", 100),
         (choice, "A", "A careful look says (B).", 0),

@@ -66,7 +66,8 @@ impl<'a> Sentence<'a> {
     /// `None` for a phrase: "red and white" is an answer in itself, and must not be cut down to "red".
     fn new(reply: &'a str, reading: &Reading, asked: &'a Asked, judge: &'a Judge) -> Option<Self> {
         let said = format!(" {} ", normalise_always(&reading.commitment));
-        let has_verb = [" is ", " are "].iter().any(|verb| said.contains(verb));
+        let has_verb =
+            said.split(' ').any(|word| matches!(word, "is" | "are" | "was" | "were" | "says" | "reads" | "shows"));
         let is_sentence = has_verb || reply.split_whitespace().count() > 3 || reading.verdict == Verdict::Hedges;
         is_sentence.then_some(Self { reply, said, asked, judge })
     }

@@ -13,8 +13,6 @@ use crate::error::{excerpt, fail};
 
 pub const MAX_ANSWERS: usize = 10_000;
 
-const PLURALS: [&str; 4] = ["answers", "responses", "labels", "votes"];
-
 /// What plain text in a cell can be.
 #[derive(Clone, Copy, PartialEq)]
 enum Holds {
@@ -39,7 +37,7 @@ impl AnswerReader {
         let has_several_columns = cells.clone().map(|cell| cell.len().max(1)).sum::<usize>() > 1;
         let holds = if has_several_columns || column.naming == Naming::Numbered || is_one_workers(row) {
             Holds::OneAnswer
-        } else if PLURALS.iter().any(|plural| column.name.to_lowercase().ends_with(plural)) {
+        } else if is_plural(&column.name) {
             Holds::SeveralWithCommas
         } else {
             Holds::Several
@@ -87,6 +85,13 @@ impl AnswerReader {
         }
         Ok(())
     }
+}
+
+fn is_plural(name: &str) -> bool {
+    let ends_in = |word: &&str| {
+        name.get(name.len().saturating_sub(word.len())..).is_some_and(|end| end.eq_ignore_ascii_case(word))
+    };
+    ["answers", "responses", "labels", "votes"].iter().any(ends_in)
 }
 
 /// Whether the row has a column that shows it to be one person's work.

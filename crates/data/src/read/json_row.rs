@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use foldhash::HashMap;
 use idkgen_abstain::text::whole_number;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -11,20 +12,17 @@ use super::column_names::Field;
 use super::columns::{Columns, Target};
 use super::row::{Cell, Row};
 
-pub struct RowFiller<'a> {
-    /// The keys of the last row in order. Rows repeat them, so this saves looking each up.
-    known: Vec<KnownKey>,
-    pub row: Row<'a>,
-}
+const MOST_KEYS_KEPT: usize = 10_000;
 
-struct KnownKey {
-    key: Vec<u8>,
-    targets: Vec<Target>,
+pub struct RowFiller<'a> {
+    /// Rows repeat their keys, so each is worked out once.
+    known: HashMap<Box<[u8]>, Vec<Target>>,
+    pub row: Row<'a>,
 }
 
 impl<'a> RowFiller<'a> {
     pub fn new(columns: &'a Columns) -> Self {
-        Self { known: Vec::new(), row: Row::new(columns) }
+        Self { known: HashMap::default(), row: Row::new(columns) }
     }
 }
 
@@ -45,14 +43,16 @@ impl<'de> Visitor<'de> for &mut RowFiller<'_> {
     }
 
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
-        let (columns, mut position) = (self.row.columns, 0);
+        let columns = self.row.columns;
         while let Some(key) = map.next_key_seed(Key)? {
-            if self.known.get(position).is_none_or(|known| known.key != *key) {
-                self.known.truncate(position);
-                let targets = columns.find(&String::from_utf8_lossy(&key));
-                self.known.push(KnownKey { key: key.into(), targets });
+            if self.known.len() > MOST_KEYS_KEPT {
+                self.known.clear();
             }
-            match self.known[position].targets[..] {
+            let targets = match self.known.get(&*key) {
+                Some(targets) => targets,
+                None => self.known.entry((*key).into()).or_insert(columns.find(&String::from_utf8_lossy(&key))),
+            };
+            match targets[..] {
                 [] => _ = map.next_value::<IgnoredAny>()?,
                 [only] if !needs_source(columns[only.slot].field) => match self.row.claim(only) {
                     Some(cell) => map.next_value_seed(CellFiller::new(cell, columns[only.slot].field, columns))?,
@@ -65,7 +65,6 @@ impl<'de> Visitor<'de> for &mut RowFiller<'_> {
                     }
                 }
             }
-            position += 1;
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
 //! Walks the outer brackets of a JSON document of any size, and hands each inner value to serde_json as a slice.
-//! serde_json's own reader interface works a byte at a time, and is about three times slower.
+//! serde_json's own streaming reader works a byte at a time, and with it `select` takes 1.7 times as long.
 
 use std::io::Read;
 
