@@ -91,13 +91,19 @@ impl FinalText<'_> {
 /// `asked` is the question, or the whole prompt, and may be empty. Markup in the middle of a sentence is left where it
 /// is, since taking it for a boundary would leave a fragment; `has_debris` finds it.
 pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
-    let raw = raw.trim();
-    let may_be_wrapped =
-        raw.contains(['<', '[', '*', '\\', '\n', ':', '"', '“', '◁', '?', '`', '{']) || raw.starts_with("analysis");
-    if !may_be_wrapped {
-        return FinalText { text: raw.into(), boxed: None };
+    let (raw, asked) = (raw.trim(), asked.trim());
+    // Most replies have none of the marks, and are spared the search for each.
+    let may_have_markup = raw.contains(['<', '[', '*', '\\', '\n', ':', '◁', '`']) || raw.starts_with("analysis");
+    let may_echo = asked
+        .trim_start_matches("<image>")
+        .trim_start()
+        .lines()
+        .next()
+        .is_some_and(|question| raw.starts_with(question));
+    if !may_have_markup && !may_echo {
+        return FinalText { text: without_quotes(raw).into(), boxed: None };
     }
-    let text = without_reasoning(without_echo(without_start_tokens(raw), asked.trim()));
+    let text = without_reasoning(without_echo(without_start_tokens(raw), asked));
     let text = up_to_end_token(&text);
     let text = ANSWER_TAGS.iter().find_map(|&tags| inside(text, tags)).unwrap_or(text);
     let (text, boxed) = unbox(text);
