@@ -1,6 +1,10 @@
 //! The facts about a reply that `weights` adds up. They name cues, word classes, roles and positions, and no word of
 //! the reply but those in `FUNCTION_WORDS`.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 use super::cues::Class;
 use super::offer::Offer;
 use super::outline::{Key, LIST, Outline};
@@ -12,8 +16,8 @@ use crate::{Asked, Kind};
 /// In words. In a longer reply a stray "might" or "not" says little, so only its outline and its doubts count.
 const LONGEST_SHORT_REPLY: usize = 28;
 
-/// Sorted, for binary search.
-const FUNCTION_WORDS: &[&str] = &[
+static FUNCTION_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| WORDS.iter().copied().collect());
+const WORDS: &[&str] = &[
     ",", ":", "?", "all", "am", "any", "as", "be", "been", "but", "by", "can", "could", "from", "has", "have", "i",
     "if", "it", "just", "like", "may", "me", "might", "more", "most", "my", "never", "no", "none", "not", "nothing",
     "off", "only", "or", "should", "so", "some", "still", "that", "them", "there", "this", "too", "what", "whatever",
@@ -145,8 +149,8 @@ impl Features {
         for part in parts {
             part.cues.names().for_each(|cue| self.add(["cue", cue]));
             for word in part.clause.words.split_ascii_whitespace() {
-                if let Ok(at) = FUNCTION_WORDS.binary_search(&word) {
-                    self.add(["word", FUNCTION_WORDS[at]]);
+                if let Some(word) = FUNCTION_WORDS.get(word) {
+                    self.add(["word", word]);
                 }
             }
         }

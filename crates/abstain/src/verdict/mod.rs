@@ -164,7 +164,7 @@ impl Judge {
         const WORDS_PER_STOP_WORD: usize = 6;
         let words = parts.iter().flat_map(|part| part.clause.words.split_ascii_whitespace());
         let words = words.filter(|word| word.starts_with(char::is_alphabetic));
-        let needed = (words.clone().count() / WORDS_PER_STOP_WORD).min(3);
+        let needed = words.clone().take(3 * WORDS_PER_STOP_WORD).count() / WORDS_PER_STOP_WORD;
         let stop_words = words.filter(|word| self.cues.of_word(word).uses(Class::Stop));
         words::is_mostly_latin(reply) && stop_words.take(needed).count() == needed
     }

@@ -1,6 +1,9 @@
 //! The model: adds up what each feature of a reply says for each verdict. `examples/fit` fits the numbers.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::Verdict;
 use super::features::Feature;
@@ -39,8 +42,9 @@ fn row(line: &str) -> Option<(&str, [i32; 3])> {
     Some((name, [weight()?, weight()?, weight()?]))
 }
 
-/// FNV-1a, so that judging a reply builds no feature names.
+/// A hash, so that judging a reply builds no feature names.
 fn key<'a>(terms: impl Iterator<Item = &'a str>) -> u64 {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    terms.fold(0xcbf2_9ce4_8422_2325, |hash, term| mix(term.bytes().fold(hash, mix), b' '))
+    let mut hasher = FixedState::default().build_hasher();
+    terms.for_each(|term| term.hash(&mut hasher));
+    hasher.finish()
 }
