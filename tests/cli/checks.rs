@@ -90,6 +90,8 @@ fn each_check_rejects_its_fault_and_keeps_good_replies() {
             (ANIMAL, "I can't </s> tell.", "trainer_markup"),
             (ANIMAL, "I can't tell </think> what animal it is.", "garbled"),
             (ANIMAL, "I can't tell.\0", "garbled"),
+            (ANIMAL, "<reply>I can't tell.</reply>", "garbled"),
+            (ANIMAL, "The user asks about an animal. I can't tell.", "talks_of_prompt"),
             (ANIMAL, "I can't \u{1b}[1mtell.", "garbled"),
             (ANIMAL, "I can\u{fffd}t tell.", "garbled"),
             (ANIMAL, "I can't tell. ASSISTANT: no", "trainer_markup"),

@@ -124,6 +124,7 @@ fn a_sentence_is_marked_on_the_answer_that_it_commits_to() {
         (dogs, "2", "There are two hundred dogs.", 0),
         (car, "red", "The car is red with black seats.", 100),
         (car, "red", "The car next to the blue bus is red.", 100),
+        (car, "red", "The car is not blue; it is red.", 100),
         (car, "red", "The car is blue with red seats.", 0),
         (car, "red", "The car next to the red bus is blue.", 0),
         (car, "red", "It looks red at first, but it is \\boxed{blue}", 0),

@@ -21,7 +21,10 @@ const REASONING: [[&str; 2]; 12] = [
     ["<|analysis|>", "assistantfinal"],
 ];
 /// These hold the whole reply, and what is outside them is working.
-const ANSWER_TAGS: [[&str; 2]; 4] = [
+const ANSWER_TAGS: [[&str; 2]; 7] = [
+    ["<response>", "</response>"],
+    ["<|START_RESPONSE|>", "<|END_RESPONSE|>"],
+    ["[BEGIN FINAL RESPONSE]", "[END FINAL RESPONSE]"],
     ["<answer>", "</answer>"],
     ["<final_answer>", "</final_answer>"],
     ["<CONCLUSION>", "</CONCLUSION>"],
@@ -29,7 +32,14 @@ const ANSWER_TAGS: [[&str; 2]; 4] = [
 ];
 /// These mark the answer within a reply.
 const BOXES: [[&str; 2]; 2] = [["<|begin_of_box|>", "<|end_of_box|>"], ["\\boxed{", "}"]];
-const END_TOKENS: [&str; 13] = [
+const END_TOKENS: [&str; 19] = [
+    "<turn|>",
+    "[EOS]",
+    "[|endofturn|]",
+    "[e~[",
+    // A model that runs on into the next turn, with its special tokens hidden.
+    "\nuser\n",
+    "\n[user]",
     "<|im_end|>",
     "<|endoftext|>",
     "<|end_of_text|>",
@@ -72,7 +82,7 @@ const REPLY_OPENINGS: [&str; 11] = [
     "<|assistant|>",
     "<｜Assistant｜>",
 ];
-const ANSWER_LABELS: [&str; 3] = ["final answer:", "short answer:", "answer:"];
+const ANSWER_LABELS: [&str; 4] = ["final answer:", "short answer:", "answer:", "response:"];
 
 #[derive(Debug, PartialEq)]
 pub struct FinalText<'a> {
@@ -117,8 +127,13 @@ pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
 pub fn has_debris(text: &str) -> bool {
     let tags = || REASONING.iter().chain(&ANSWER_TAGS).flatten().chain(&END_TOKENS).chain(&START_TOKENS);
     let is_garbled = |c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !matches!(c, '\n' | '\r' | '\t');
+    // Any model's tag, as against "x < 3".
+    let is_tag = |rest: &str| rest.split_once('>').is_some_and(|(name, _)| !name.is_empty() && !name.contains(' '));
     let may_have_tag = text.contains(['<', '[', '◁']) || text.contains("assistantfinal");
-    text.contains(is_garbled) || text.contains("\\boxed") || may_have_tag && tags().any(|tag| text.contains(tag))
+    text.contains(is_garbled)
+        || text.split('<').skip(1).any(is_tag)
+        || text.contains("\\boxed")
+        || may_have_tag && tags().any(|tag| text.contains(tag))
 }
 
 fn without_start_tokens(mut text: &str) -> &str {
@@ -188,7 +203,7 @@ fn breaks_sentence(before: &str, after: &str) -> bool {
 fn up_to_end_token(text: &str) -> &str {
     let first = END_TOKENS.iter().filter_map(|token| Some((text.find(token)?, token.len()))).min();
     first
-        .filter(|&(at, length)| !breaks_sentence(&text[..at], &text[at + length..]))
+        .filter(|&(at, length)| text[at..].starts_with('\n') || !breaks_sentence(&text[..at], &text[at + length..]))
         .map_or(text, |(at, _)| &text[..at])
 }
 

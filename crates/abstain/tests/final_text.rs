@@ -3,8 +3,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const ASKED: &str = "What is it?\nBe brief.";
-const WRAPPINGS: [&str; 26] = [
+const WRAPPINGS: [&str; 28] = [
     "@",
+    "@\nuser\nWhat else?",
+    "<response>@</response>[EOS]",
     "<pad> @</s>",
     "<bos>@<eos>",
     "ASSISTANT: @",

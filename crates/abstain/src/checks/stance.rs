@@ -95,7 +95,10 @@ pub fn wrong_answer(checks: &Checks, case: &Case) -> bool {
             let is_filler = |word: &&str| {
                 checks.judge.content(word).next().is_none() && checks.judge.content(&answer).next().is_some()
             };
-            !answer.split([' ', '-']).filter(|word| !word.is_empty() && !is_filler(word)).all(says)
+            let is_denied = [" not", " not a", " not an", " not the"]
+                .iter()
+                .any(|not| case.words.contains(&format!("{not}{answer}")));
+            is_denied || !answer.split([' ', '-']).filter(|word| !word.is_empty() && !is_filler(word)).all(says)
         }
     }
 }

@@ -66,7 +66,10 @@ fn stated(parts: &[Part], asked: &Asked) -> Option<usize> {
                 _ => 1,
             };
             let opens = at == 0 && is_plain && part.fit.offer >= opening_will_do;
-            (standing, opens, part.fit.offer, part.clause.link == Link::Contrast)
+            // "It is not red" leads up to "it is blue".
+            let names_something =
+                matches!(asked.kind, Kind::YesNo | Kind::Count) || !part.clause.words.contains(" not ");
+            (standing, names_something, opens, part.fit.offer, part.clause.link == Link::Contrast)
         })
     })
 }

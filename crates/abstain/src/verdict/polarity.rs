@@ -8,6 +8,8 @@ use super::part::Part;
 use crate::words::stem;
 use crate::{Asked, Kind};
 
+const BEING_THERE: [&str; 4] = ["visible", "present", "pictured", "depicted"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Polarity {
     Yes,
@@ -110,6 +112,11 @@ impl<'a> Claim<'a> {
         let most_left_out = if has_pronoun { self.subject_length } else { 0 };
         let end = (0..=most_left_out).find_map(|left_out| self.end_in(&words, left_out))?;
         let (said, rest) = words.split_at(end);
+        // To "Is there a dog?", "no dog visible" and "a dog is not present" say no more than "no dog".
+        let only_places = |word: &&str| !self.is_stray(word) || BEING_THERE.contains(word);
+        if self.about_presence && rest.iter().any(|word| BEING_THERE.contains(word)) && rest.iter().all(only_places) {
+            return Some(by_negations(&words, self.cues));
+        }
         // "A dog bowl" is no dog, and "the dog is not there" takes it back.
         let is_modifier = rest.first().is_some_and(|next| self.is_stray(next) && !self.is_verb(next));
         let is_taken_back = rest

@@ -35,10 +35,12 @@ impl AnswerReader {
         let most = if column.naming == Naming::ByUser { usize::MAX } else { 1 };
         let cells = row.slots(Field::Answers).take(most).map(|slot| &row[slot]);
         let has_several_columns = cells.clone().map(|cell| cell.len().max(1)).sum::<usize>() > 1;
-        let holds = if has_several_columns || column.naming == Naming::Numbered || is_one_workers(row) {
+        let holds = if has_several_columns || column.naming == Naming::Numbered {
             Holds::OneAnswer
         } else if is_plural(&column.name) {
             Holds::SeveralWithCommas
+        } else if is_one_workers(row) {
+            Holds::OneAnswer
         } else {
             Holds::Several
         };

@@ -3,6 +3,7 @@
 use idkgen_abstain::Verdict;
 use idkgen_eval::{Evaluation, Marking, Outcome};
 
+use super::rows::signed;
 use super::{Entry, Scoreboard};
 
 #[derive(Default)]
@@ -96,8 +97,12 @@ fn of_comparison(notes: &mut Notes, Entry { label, comparison, .. }: &Entry, bas
         notes.0.push(format!("{label} is identical to {}: was the same model served for both?", base.label));
     } else if let Some(change) = &comparison.accuracy_change {
         let mut note = format!(
-            "{label}: of the {:+.1} points of exact-match accuracy, {:+.1} are from new abstentions, {:+.1} from different answers, {:+.1} from wording and {:+.1} from questions that the base abstained on or either lacks.",
-            change.total, change.from_abstention, change.from_answers, change.from_wording, change.from_other
+            "{label}: of the {} points of exact-match accuracy, {} are from new abstentions, {} from different answers, {} from wording and {} from questions that the base abstained on or either lacks.",
+            signed(change.total),
+            signed(change.from_abstention),
+            signed(change.from_answers),
+            signed(change.from_wording),
+            signed(change.from_other)
         );
         if change.new_abstentions > 0 {
             note += &format!(

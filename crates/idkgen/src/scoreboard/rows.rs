@@ -146,5 +146,9 @@ pub fn with_interval(score: &Score) -> String {
 }
 
 pub fn signed_with_interval(score: &Score) -> String {
-    format!("{:+.1} ({:+.1} to {:+.1})", score.value, score.low, score.high)
+    format!("{} ({} to {})", signed(score.value), signed(score.low), signed(score.high))
+}
+
+pub fn signed(points: f64) -> String {
+    format!("{points:+.1}").replace("-0.0", "+0.0")
 }
