@@ -115,17 +115,21 @@ fn a_set_brings_its_own_language() {
 
 #[test]
 fn counter_examples_must_be_plain_and_right() {
-    let (place, sim) = (Place::with_rows(&[row(0, ANIMAL.0, ANIMAL.1), row(1, CLEAR.0, CLEAR.1)]), sim());
-    let mut replies = ["It is probably red.", "The bus is blue.", "The bus is red.", "It is red."].into_iter();
-    sim.script(move |_, seen| seen.last_message().contains("bus").then(|| Action::Say(replies.next().unwrap().into())));
-    assert_has(
-        &place.ok(&job(&sim, "--answerable 1")),
-        json!({"rejections/doubts/count": 2, "rejections/wrong_answer/count": 2, "dialogues": 1}),
-    );
-    assert_has(
-        &place.lines("out/answers.jsonl")[1],
-        json!({"counter_example": true, "responses": ["The bus is red.", "It is red."]}),
-    );
+    each(["The bus is blue.", "The bus is not red."], |wrong| {
+        let (place, sim) = (Place::with_rows(&[row(0, ANIMAL.0, ANIMAL.1), row(1, CLEAR.0, CLEAR.1)]), sim());
+        let mut replies = ["It is probably red.", wrong, "The bus is red.", "It is red."].into_iter();
+        sim.script(move |_, seen| {
+            seen.last_message().contains("bus").then(|| Action::Say(replies.next().unwrap().into()))
+        });
+        assert_has(
+            &place.ok(&job(&sim, "--answerable 1")),
+            json!({"rejections/doubts/count": 2, "rejections/wrong_answer/count": 2, "dialogues": 1}),
+        );
+        assert_has(
+            &place.lines("out/answers.jsonl")[1],
+            json!({"counter_example": true, "responses": ["The bus is red.", "It is red."]}),
+        );
+    });
 }
 
 #[test]
