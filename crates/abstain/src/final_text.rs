@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use crate::text::after_label;
+
 /// Each way to open and close a block of reasoning.
 const REASONING: [[&str; 2]; 12] = [
     ["<think>", "</think>"],
@@ -104,12 +106,7 @@ pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
     let (raw, asked) = (raw.trim(), asked.trim());
     // Most replies have none of the marks, and are spared the search for each.
     let may_have_markup = raw.contains(['<', '[', '*', '\\', '\n', ':', '◁', '`']) || raw.starts_with("analysis");
-    let may_echo = asked
-        .trim_start_matches("<image>")
-        .trim_start()
-        .lines()
-        .next()
-        .is_some_and(|question| raw.starts_with(question));
+    let may_echo = first_line(asked).is_some_and(|question| raw.starts_with(question));
     if !may_have_markup && !may_echo {
         return FinalText { text: without_quotes(raw).into(), boxed: None };
     }
@@ -136,6 +133,10 @@ pub fn has_debris(text: &str) -> bool {
         || may_have_tag && tags().any(|tag| text.contains(tag))
 }
 
+fn first_line(prompt: &str) -> Option<&str> {
+    prompt.trim_start_matches("<image>").trim_start().lines().next()
+}
+
 fn without_start_tokens(mut text: &str) -> &str {
     while let Some(rest) = START_TOKENS.iter().find_map(|token| text.strip_prefix(token)) {
         text = rest.trim_start();
@@ -147,7 +148,7 @@ fn without_echo<'a>(text: &'a str, asked: &str) -> &'a str {
     if let Some(reply) = REPLY_OPENINGS.iter().find_map(|opening| text.strip_prefix(opening.trim_start())) {
         return reply.trim_start();
     }
-    let question = asked.trim_start_matches("<image>").trim_start().lines().next().unwrap_or_default();
+    let question = first_line(asked).unwrap_or_default();
     let after_question =
         Some(question).filter(|question| !question.is_empty()).and_then(|question| text.split_once(question));
     let is_template = PROMPT_OPENINGS.iter().any(|opening| text.starts_with(opening));
@@ -265,12 +266,6 @@ fn without_json(text: &str) -> Cow<'_, str> {
 fn without_label(text: &str) -> &str {
     let last_line = text.lines().next_back().unwrap_or_default().trim_start();
     after_label(text, &ANSWER_LABELS).or_else(|| after_label(last_line, &ANSWER_LABELS[..1])).unwrap_or(text)
-}
-
-fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
-    let split =
-        |label: &&str| text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label));
-    labels.iter().find_map(split).map(|(_, rest)| rest.trim_start())
 }
 
 /// Models like to put the whole reply in quotation marks.

@@ -26,6 +26,18 @@ pub fn clean(text: &str) -> String {
     out
 }
 
+/// A name or a question as it counts whatever its case, spacing and punctuation.
+pub fn simplify(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// What follows the first of these labels that opens the text, in any case.
+pub fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
+    let split =
+        |label: &&str| text.split_at_checked(label.len()).filter(|(start, _)| start.eq_ignore_ascii_case(label));
+    labels.iter().find_map(split).map(|(_, rest)| rest.trim_start())
+}
+
 /// pandas writes `4` as `4.0` in a column that has a gap.
 pub fn whole_number(text: &str) -> &str {
     text.strip_suffix(".0").filter(|digits| is_number(digits)).unwrap_or(text)

@@ -20,6 +20,8 @@ pub struct Evaluation<'a> {
     /// For each gold question; `None` where its prediction is missing.
     pub outcomes: Vec<Option<Outcome<'a>>>,
     pub predictions: usize,
+    /// Gold questions that have an outcome.
+    matched: usize,
     /// Predictions for no gold question.
     pub extra: usize,
     /// Predictions after the first for a question. They are ignored.
@@ -72,6 +74,7 @@ impl<'a> Evaluation<'a> {
         Ok(Self {
             gold,
             predictions: predictions.len(),
+            matched: outcomes.iter().flatten().count(),
             extra: joined.extra,
             duplicates: joined.duplicates,
             unjudged: outcomes.iter().flatten().filter(|outcome| outcome.verdict.is_none()).count(),
@@ -82,7 +85,7 @@ impl<'a> Evaluation<'a> {
 
     /// Whether enough of the replies are in a known language for scores that go by the verdict.
     pub fn has_verdicts(&self) -> bool {
-        self.unjudged as f64 <= MOST_UNJUDGED * self.count(|_| true) as f64
+        self.unjudged as f64 <= MOST_UNJUDGED * self.matched as f64
     }
 
     /// Whether every prediction is, to the letter, one of its question's answers or their whole list.
@@ -96,7 +99,7 @@ impl<'a> Evaluation<'a> {
 
     /// Gold questions with no prediction.
     pub fn missing(&self) -> usize {
-        self.outcomes.len() - self.count(|_| true)
+        self.outcomes.len() - self.matched
     }
 
     pub fn count(&self, counts: impl Fn(&Outcome) -> bool) -> usize {

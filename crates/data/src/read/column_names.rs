@@ -171,8 +171,3 @@ pub(super) const IN_PREDICTIONS: Recognised = &[
 
 /// With a number in it, each of these is one person's answer: `Answer 1`, `worker2_answer`.
 pub(super) const NUMBERED_ANSWERS: &str = "answer answers ans humananswer annotatoranswer workeranswer rateranswer response label vote a annotator worker rater";
-
-/// A name as it counts whatever its case and spacing.
-pub(super) fn simplify(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}

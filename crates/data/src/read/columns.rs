@@ -3,9 +3,10 @@
 //! A name that the user gives means that column and no other. Only for the other fields are names recognised.
 
 use foldhash::HashMap;
+use idkgen_abstain::text::simplify;
 
 use super::column_names::{
-    ColumnNames, Field, IN_ALL_FILES, IN_PREDICTIONS, IN_QUESTIONS, NUMBERED_ANSWERS, Recognised, simplify,
+    ColumnNames, Field, IN_ALL_FILES, IN_PREDICTIONS, IN_QUESTIONS, NUMBERED_ANSWERS, Recognised,
 };
 use super::nested::DottedPath;
 

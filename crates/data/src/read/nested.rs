@@ -1,11 +1,11 @@
 //! Values inside values, in any format. A dotted path such as `annotations.result.value.text` goes through objects by
 //! key, and through a list to each of its items, or by number to one. Where the question lies in a list, each item is a row.
 
-use idkgen_abstain::text::clean;
+use idkgen_abstain::text::{clean, simplify};
 use serde::de::DeserializeSeed;
 use serde_json::{Map, Value};
 
-use super::column_names::{Field, simplify};
+use super::column_names::Field;
 use super::columns::{Naming, Slot, Target};
 use super::json_row::CellFiller;
 use super::row::Row;

@@ -25,10 +25,13 @@ pub fn read(source: impl ChunkReader + 'static, sink: &mut Sink) -> Result<()> {
     let (mut fields, mut used) = (Vec::new(), Vec::new());
     for field in about.schema().get_fields() {
         let targets = columns.find(field.name());
+        if targets.is_empty() {
+            continue;
+        }
         let may_hold_pixels =
             targets.iter().all(|target| matches!(columns[target.slot].field, Field::Image | Field::Holder));
         let kept = if may_hold_pixels { without_bytes(field)? } else { Some(field.clone()) };
-        if let Some(field) = kept.filter(|_| !targets.is_empty()) {
+        if let Some(field) = kept {
             fields.push(field);
             used.push(targets);
         }

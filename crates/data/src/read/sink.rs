@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::column_names::{ColumnNames, Field, simplify};
+use idkgen_abstain::text::simplify;
+
+use super::column_names::{ColumnNames, Field};
 use super::columns::{Columns, Naming};
 use super::nested;
 use super::row::Row;

@@ -86,7 +86,7 @@ impl<'a: 'i, 'i> Finder<'a, 'i> {
 
     fn choose_way(&self, predictions: &[Prediction]) -> Way {
         let any = |holds: &dyn Fn(&Prediction) -> bool| predictions.iter().any(holds);
-        if !any(&|row| self.with_row_number(row).is_none()) {
+        if predictions.iter().all(|row| self.with_row_number(row).is_some()) {
             Way::RowNumber
         } else if any(&|row| self.named_splits(row).next().is_some()) {
             Way::InNamedSplits
