@@ -8,7 +8,7 @@ from pathlib import Path
 import tools
 import writers
 from context import Bench
-from inputs import REAL
+from inputs import EVERY_ROW, REAL
 from measure import Command, Usage, measure, median
 from simulator import MODEL, Simulator, simulate
 from tables import progress, seconds, table
@@ -45,8 +45,8 @@ def steps(bench: Bench, count: int, sim: Simulator, folder: Path) -> Iterator[tu
     }
     for name, files in formats.items():
         yield f"`select`, {name}", ["select", *files, "-o", "selected.jsonl"]
-    yield "`run`, offline", ["run", questions, "-o", "offline", "--config", "offline"]
-    online = ["run", questions, "-o", "out", "--cache", "cache", *sim.flags()]
+    yield "`run`, offline", ["run", questions, *EVERY_ROW, "-o", "offline", "--config", "offline"]
+    online = ["run", questions, *EVERY_ROW, "-o", "out", "--cache", "cache", *sim.flags()]
     yield "`run`, simulator", online
     yield "`run`, cached", online
     yield "`report`", ["report", "out"]
@@ -56,7 +56,10 @@ def steps(bench: Bench, count: int, sim: Simulator, folder: Path) -> Iterator[tu
     yield "`eval`", ["eval", inputs.predictions(count), "--gold", *inputs.vqa_pair(count)]
     images = [inputs.questions_on_images(count), "--images", inputs.images()]
     yield "`predict`, 48 KiB images", ["predict", *images, "-o", "predicted.jsonl", *sim.flags()]
-    yield "`batch export`", ["batch", "export", questions, "-o", "requests.jsonl", "--cache", "batch", *sim.flags()]
+    yield (
+        "`batch export`",
+        ["batch", "export", questions, *EVERY_ROW, "-o", "requests.jsonl", "--cache", "batch", *sim.flags()],
+    )
     answer_batch(folder / "requests.jsonl", folder / "results.jsonl")
     yield "`batch import`", ["batch", "import", "results.jsonl", "--cache", "batch"]
     yield "`cache stats`", ["cache", "stats", "--cache", "cache"]

@@ -14,6 +14,8 @@ from tables import progress
 from writers import Row
 
 REAL = 6_624
+# Keeps each of `questions`, as the peers do, and gives it its best stance.
+EVERY_ROW = ["--select", "paper"]
 IMAGES = 200
 IMAGE_TEMPLATE = "val2014/COCO_val2014_{id12}.jpg"
 SENTENCES = ["I can't tell from this image.", "I'm not sure, but it looks like {}.", "The answer is {}."]

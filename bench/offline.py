@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grid
 from context import HERE, Bench
-from inputs import REAL
+from inputs import EVERY_ROW, REAL
 from measure import Failed, Usage, measure
 from tables import progress, seconds, table
 
@@ -41,35 +41,39 @@ def megabytes(*paths: Path) -> str:
     return f"{sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB"
 
 
-def select(bench: Bench) -> Race:
+def select(bench: Bench) -> list[Race]:
     count = bench.size(443_757, 5_000)
     pair = bench.inputs.vqa_pair(count)
-    ours = bench.cold(bench.idkgen("select", *pair, "-o", "out.jsonl"), runs=3)
+    ours = bench.cold(bench.idkgen("select", *pair, "--select", "paper", "-o", "out.jsonl"), runs=3)
+    balanced = bench.cold(bench.idkgen("select", *pair, "-o", "out.jsonl"), runs=3)
     python = baseline(bench, "plain_select", *pair, "out.jsonl")
     agree("questions selected", ours.summary()["questions"], python)
-    return Race(f"`select`, {count:,} questions, {megabytes(*pair)}", ours, python)
+    return [
+        Race(f"`select --select paper`, {count:,} questions, {megabytes(*pair)}", ours, python),
+        Race("the default `select`, against the same script", balanced, python),
+    ]
 
 
-def evaluate(bench: Bench) -> Race:
+def evaluate(bench: Bench) -> list[Race]:
     count = bench.size(214_354, 2_000)
     pair, predictions = bench.inputs.vqa_pair(count), bench.inputs.predictions(count)
     ours, python = bench.cold(bench.idkgen("eval", predictions, "--gold", *pair), runs=3), None
     if checkout := os.environ.get("VQA_EVALUATOR"):
         python = baseline(bench, "official_eval", Path(checkout).resolve(), *pair, predictions)
         agree("VQA accuracy", ours.summary()["vqa"]["accuracy_official"], python)
-    return Race(f"`eval`, {count:,} questions, {megabytes(*pair)}", ours, python)
+    return [Race(f"`eval`, {count:,} questions, {megabytes(*pair)}", ours, python)]
 
 
-def mix(bench: Bench) -> Race:
+def mix(bench: Bench) -> list[Race]:
     count = bench.size(665_298, 5_000)
     base = bench.inputs.mixture(count)
     with bench.folder() as folder:
         questions = bench.inputs.questions(bench.size(REAL, 200))
-        measure(bench.idkgen("run", questions, "-o", "out", "--config", "offline"), folder).checked()
+        measure(bench.idkgen("run", questions, *EVERY_ROW, "-o", "out", "--config", "offline"), folder).checked()
         files = [base, folder / "out/dialogues.json"]
         ours = bench.cold(bench.idkgen("mix", *files, "--repeat", "1,10", "-o", "mixed.json"), runs=3)
         python = baseline(bench, "plain_mix", *files, "mixed.json")
-    return Race(f"`mix`, {count:,} rows, {megabytes(base)}", ours, python)
+    return [Race(f"`mix`, {count:,} rows, {megabytes(base)}", ours, python)]
 
 
 RACES = {"select": select, "eval": evaluate, "mix": mix}
@@ -82,7 +86,7 @@ def run(bench: Bench) -> None:
             "Against plain Python",
             f"{grid.LEGEND} idkgen's figures are medians of 3 runs. For `eval`, Python is the official evaluator.",
             ["work", "idkgen", "Python", "speed", "share of Python's memory"],
-            [RACES[name](bench).row() for name in names],
+            [race.row() for name in names for race in RACES[name](bench)],
         )
     if bench.wanted(["grid"]):
         grid.run(bench)

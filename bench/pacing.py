@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from context import Bench
+from inputs import EVERY_ROW
 from measure import Usage, measure
 from simulator import LATENCY, WARM_UP, Request, shares, simulate
 from tables import progress, seconds, table
@@ -32,7 +33,7 @@ def attempt(bench: Bench, case: Case, stop: threading.Event) -> tuple[Usage, lis
         {"window": case.window} if case.window else {}
     )
     with bench.folder() as folder, simulate(bench.simulator, **settings) as sim:
-        command = bench.idkgen("run", case.questions, "-o", "out", "--pack", case.pack, *sim.flags())
+        command = bench.idkgen("run", case.questions, *EVERY_ROW, "-o", "out", "--pack", case.pack, *sim.flags())
         return measure(command, folder, limit=900, kill_when=stop.is_set), sim.log()
 
 
@@ -47,7 +48,7 @@ def together(bench: Bench, cases: list[Case]) -> list[tuple[Usage, list[Request]
 
 
 def tokens_per_question(bench: Bench) -> float:
-    command = bench.idkgen("run", bench.inputs.questions(100), "-o", "out", "--dry-run")
+    command = bench.idkgen("run", bench.inputs.questions(100), *EVERY_ROW, "-o", "out", "--dry-run")
     return float(bench.cold(command).summary()["estimate"]["unpacked"]["quota_tokens"]) / 100
 
 

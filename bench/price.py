@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from context import Bench
-from inputs import REAL
+from inputs import EVERY_ROW, REAL
 from measure import measure
 from simulator import simulate
 from tables import progress, table
@@ -37,7 +37,16 @@ def run(bench: Bench) -> None:
         progress(f"price: {case.name}")
         with bench.folder() as folder, simulate(bench.simulator, **case.provider) as sim:
             (folder / "config.toml").write_text(case.config)
-            flags = ["--config", "config.toml", "--base-url", sim.url, "--model", MODEL, *case.flags.split()]
+            flags = [
+                *EVERY_ROW,
+                "--config",
+                "config.toml",
+                "--base-url",
+                sim.url,
+                "--model",
+                MODEL,
+                *case.flags.split(),
+            ]
             usage = measure(bench.idkgen("run", bench.inputs.questions(count), "-o", "out", *flags), folder).checked()
             bill = sum(request.usd for request in sim.log())
         baseline = baseline or bill

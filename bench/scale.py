@@ -1,7 +1,7 @@
 """Whether a question costs as much in a run of a million as in a run of real size."""
 
 from context import Bench
-from inputs import REAL
+from inputs import EVERY_ROW, REAL
 from measure import Usage, measure, median
 from simulator import simulate
 from tables import progress, seconds, table
@@ -13,7 +13,7 @@ def attempt(bench: Bench, count: int) -> Usage:
     questions = bench.inputs.questions(count)
     progress(f"run, {count:,} questions")
     with bench.folder() as folder, simulate(bench.simulator) as sim:
-        usage = measure(bench.idkgen("run", questions, "-o", "out", *sim.flags()), folder)
+        usage = measure(bench.idkgen("run", questions, *EVERY_ROW, "-o", "out", *sim.flags()), folder)
     return usage if usage.status == 3 else usage.checked()
 
 

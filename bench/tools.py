@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from context import HERE, Bench
+from inputs import EVERY_ROW
 from measure import Command, measure
 from simulator import Simulator
 
@@ -40,7 +41,7 @@ def job(bench: Bench, sim: Simulator) -> Job:
 def command(bench: Bench, tool: str, count: int, sim: Simulator, flags: str = "") -> Command:
     questions = bench.inputs.questions(count)
     if tool == "idkgen":
-        return bench.idkgen("run", questions, "-o", ".", "--cache", "cache", *sim.flags(), *flags.split())
+        return bench.idkgen("run", questions, *EVERY_ROW, "-o", ".", "--cache", "cache", *sim.flags(), *flags.split())
     driver = [bench.peers / tool / "bin/python", HERE / "peers" / f"{tool}_driver.py"]
     # curator and Data Designer would download a vocabulary; litellm ships a copy.
     copies = bench.peers.glob("curator/lib/*/site-packages/litellm/litellm_core_utils/tokenizers")

@@ -93,7 +93,7 @@ fn reading_a_cache_changes_nothing_and_works_while_it_is_in_use() {
     assert!(place.files(".idkgen-cache") == before);
 }
 
-const STORED_JOB: &str = "run in.jsonl -o out --prompts own --base-url http://127.0.0.1:9/v1 --model m";
+const STORED_JOB: &str = "run in.jsonl -o out --prompts own --select paper --base-url http://127.0.0.1:9/v1 --model m";
 
 /// Each fixture is a cache and a run folder as a format wrote them. They must never be regenerated.
 #[test]

@@ -39,7 +39,7 @@ fn xlsx() -> Vec<u8> {
 fn selected(content: &[u8], flags: &str) -> String {
     let place = Place::new();
     place.write("data", content);
-    place.ok(&format!("select data -o rows.jsonl {flags}"));
+    place.ok(&format!("select data -o rows.jsonl --select paper {flags}"));
     place.read("rows.jsonl")
 }
 
@@ -87,7 +87,7 @@ fn a_pair_joins_by_id_in_either_order_with_paths_from_its_header() {
     place.write("q.zip", zip(&[("q.json", questions.as_bytes())]));
     place.write("a.json", json!({"annotations": [annotation(2, 7, "fun"), annotation(1, 42, "unknown")]}).to_string());
     for inputs in ["q.zip a.json", "a.json q.zip"] {
-        place.ok(&format!("select {inputs} -o rows.jsonl"));
+        place.ok(&format!("select {inputs} -o rows.jsonl --select paper"));
         assert_has(
             &place.json("rows.jsonl"),
             json!({"question": "Who?", "image": "train2014/COCO_train2014_000000000042.jpg", "answers": ["unknown"]}),
@@ -95,7 +95,7 @@ fn a_pair_joins_by_id_in_either_order_with_paths_from_its_header() {
     }
     place.write("bare.json", questions.replace("mscoco", ""));
     place.run("select bare.json a.json -o rows.jsonl").exits(1).says(&["--image-template"]);
-    place.ok("select bare.json a.json -o rows.jsonl --image-template x/{id}.png");
+    place.ok("select bare.json a.json -o rows.jsonl --select paper --image-template x/{id}.png");
     assert_eq!(place.json("rows.jsonl")["image"], "x/42.png");
     place.write("a.json", json!({"annotations": [annotation(1, 42, "unknown")]}).to_string());
     place.run("select q.zip a.json -o rows.jsonl").exits(1).says(&["q.zip", "question 2", "do not match"]);

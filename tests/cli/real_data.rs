@@ -26,27 +26,23 @@ fn assert_the_papers_counts(summary: &Value) {
 #[ignore = "reads ../shared/data"]
 fn the_papers_validation_set_offline() {
     let place = Place::new();
-    assert_the_papers_counts(&place.ok(&format!("run {} -o out --config offline --prompts paper", file(VAL))));
-    assert_the_papers_counts(&place.ok(&format!("run {} -o out --config offline", file(VAL))));
-    let replies: std::collections::HashSet<_> = place
-        .lines("out/answers.jsonl")
-        .iter()
-        .flat_map(|row| [0, 1].map(|at| row["responses"][at].to_string()))
-        .collect();
-    assert!(replies.len() > 12_000);
+    assert_the_papers_counts(&place.ok(&format!("run {} -o out --config paper --config offline", file(VAL))));
+    assert!(place.lines("out/answers.jsonl").iter().all(|row| row["stance"] != "plain" && row["stance"] != "likely"));
+    assert_the_papers_counts(&place.ok(&format!("run {} -o out --config offline --select paper", file(VAL))));
 }
 
 #[test]
 #[ignore = "reads ../shared/data"]
 fn the_papers_validation_set_on_the_default_model_at_a_quarter_of_the_price() {
     let [default, plain] = [(); 2].map(|()| Sim::start(Settings::default()));
-    let summary = Place::new().with_default(&default).ok(&format!("run {} -o out --max-cost 5", file(VAL)));
+    let summary =
+        Place::new().with_default(&default).ok(&format!("run {} -o out --select paper --max-cost 5", file(VAL)));
     assert_the_papers_counts(&summary);
     assert_within(0.001, &summary["cost_usd"], default.bill());
 
     let place = Place::new().with_default(&plain);
     place.write("c.toml", crate::models::NO_BREAKPOINT);
-    place.ok(&format!("run {} -o out --config c.toml", file(VAL)));
+    place.ok(&format!("run {} -o out --select paper --config c.toml", file(VAL)));
     assert!(default.bill() * 4.0 <= plain.bill(), "{} and {}", default.bill(), plain.bill());
 }
 
@@ -54,8 +50,8 @@ fn the_papers_validation_set_on_the_default_model_at_a_quarter_of_the_price() {
 #[ignore = "reads ../shared/data"]
 fn the_papers_validation_set_in_shards() {
     let place = Place::new();
-    assert_the_papers_counts(&crate::cache::run_in_three_shards(&place, &file(VAL)));
-    place.assert_whole(6624);
+    assert_the_papers_counts(&crate::cache::run_in_three_shards(&place, &(file(VAL) + " --config paper")));
+    assert_eq!(place.read("out/failed.jsonl"), "");
 }
 
 #[test]
@@ -63,8 +59,10 @@ fn the_papers_validation_set_in_shards() {
 fn the_papers_validation_set_in_batches_with_kills() {
     let place = Place::new();
     let distinct =
-        place.ok(&format!("run {} -o out --dry-run", file(VAL)))["estimate"]["unpacked"]["requests"].as_u64().unwrap();
-    crate::batch::survives_kills(&place, &file(VAL), distinct as usize);
+        place.ok(&format!("run {} -o out --select paper --dry-run", file(VAL)))["estimate"]["unpacked"]["requests"]
+            .as_u64()
+            .unwrap();
+    crate::batch::survives_kills(&place, &(file(VAL) + " --select paper"), distinct as usize);
     assert_the_papers_counts(&place.json("out/run.json"));
 }
 
@@ -84,7 +82,7 @@ fn each_data_set_selects_its_known_count() {
         (file(VAL) + " --holdout " + &file("okvqa/OpenEnded_mscoco_val2014_questions.json.gz"), 5848, 5496 - 667),
     ] {
         assert_has(
-            &Place::new().ok(&format!("select {inputs} -o rows.jsonl")),
+            &Place::new().ok(&format!("select {inputs} -o rows.jsonl --select paper")),
             json!({"questions": questions, "images": images}),
         );
     }

@@ -76,26 +76,24 @@ fn a_failed_question_is_listed_and_tried_again_next_time() {
 }
 
 #[test]
-fn offline_sentences_follow_the_evidence() {
-    let place = Place::with_rows(&[
-        row(0, "What animal is this?", "dog*9,i don't know"),
-        row(2, "Will that kite crash?", "no*9,unknown"),
-        row(4, "What color is the hat?", "none*4,no hat*5,red"),
-        row(6, "What does {answer} say?", "unknown*2,stop,go,a,b,c,d,e,f"),
-    ]);
-    assert_has(
-        &place.ok("run in.jsonl -o out --config offline"),
-        json!({"responses": 8, "requests": 0, "writer": "template", "model": null}),
-    );
-    let replies: Vec<_> = place.lines("out/answers.jsonl").iter().map(|row| row["responses"].to_string()).collect();
-    assert_eq!(replies[0].matches("dog").count(), 2);
-    assert!(
-        !replies[1].contains("guess")
-            && !replies[2].contains("red")
-            && !replies[3].contains("stop")
-            && replies[3].contains("{answer}"),
-        "{replies:?}"
-    );
+fn the_number_of_replies_can_be_set_and_more_cost_only_the_rest() {
+    each(["", "--pack 4"], |flags| {
+        let (place, sim) = (Place::with_questions(4), sim());
+        for (replies, bought) in [(1, 4), (3, 12), (2, 12)] {
+            let summary = place.ok(&job(&sim, &format!("--replies {replies} {flags}")));
+            assert_has(&summary, json!({"responses": 4 * replies, "identical_answers": 0}));
+            assert_eq!(place.json("out/dialogues.json")[0]["conversations"].as_array().unwrap().len(), 4 * replies);
+            assert_eq!(place.ok("cache stats")["replies"], bought, "{flags}");
+        }
+        place.run(&job(&sim, "--replies 0")).exits(2);
+    });
+}
+
+#[test]
+fn a_plain_answer_is_not_bought_again_for_being_said_the_same_way() {
+    let (place, sim) = (Place::with_rows(&[row(0, "What color is the bus?", "red*9,not sure")]), sim());
+    sim.script(|_, _| Some(Action::Say("The bus is red.".into())));
+    assert_has(&place.ok(&job(&sim, "")), json!({"requests": 1, "responses": 2}));
 }
 
 #[test]

@@ -17,10 +17,10 @@ fn each_rule_keeps_its_own_and_records_why() {
         row(6, "Is it red?", "yes*9,it is unknown to me what this is"),
     ]);
     assert_eq!(ids(&place, "--config paper"), [0, 1, 3, 5]);
-    assert_eq!(ids(&place, ""), [0, 1, 3, 5, 6]);
+    assert_eq!(ids(&place, "--select paper"), [0, 1, 3, 5, 6]);
     assert_has(
         &place.lines("rows.jsonl")[0],
-        json!({"categories": ["dont_know"], "votes": [["dog", 9], ["i don't know", 1]], "evidence": "disputed", "leading_answer": "dog"}),
+        json!({"categories": ["dont_know"], "votes": [["dog", 9], ["i don't know", 1]], "evidence": "disputed", "leading_answer": "dog", "stance": "plain", "basis": "votes", "counter_example": true}),
     );
     assert_eq!(ids(&place, "--select all").len(), 7);
     assert_eq!(ids(&place, "--select consensus"), [1, 2, 4]);
@@ -29,26 +29,68 @@ fn each_rule_keeps_its_own_and_records_why() {
     assert_eq!(ids(&place, "--select consensus --config c.toml"), [2, 4, 5]);
 }
 
+fn stances(place: &Place) -> Vec<String> {
+    place.lines("rows.jsonl").iter().map(|row| row["stance"].as_str().unwrap().into()).collect()
+}
+
 #[test]
-fn counter_examples_come_from_the_same_images_and_then_the_same_type() {
+fn the_default_keeps_what_is_sure_and_the_papers_recipe_declines_it_all() {
+    let place = Place::with_rows(&[
+        row(0, "What animal is this?", "dog*9,i don't know"),
+        row(2, "What color is the hat?", "none*6,no hat*2,red*2"),
+        row(4, "What fruit is this?", "pear*6,apple*2,plum,not sure"),
+        row(6, "Is it warm?", "yes*5,no*4,unknown"),
+        row(8, "What color is the hat?", "red*6,blue*4"),
+    ]);
+    let ran = place.run("select in.jsonl -o rows.jsonl").exits(0).says(&["too few", "Left out 1", "mixed votes"]);
+    assert_has(
+        &ran.summary(),
+        json!({"matched": 4, "left_out": {"mixed_votes": 1}, "stances/plain": 1, "stances/unsure": 0, "counter_examples_lacking": 1}),
+    );
+    assert_eq!(stances(&place), ["plain", "absent", "likely"]);
+    assert_eq!(ids(&place, "--select paper"), [0, 2, 4, 6]);
+    assert_eq!(stances(&place), ["plain", "absent", "likely", "scattered"]);
+    for recipe in ["--config paper", "--config paper --config vllm", "--config offline --config paper"] {
+        assert_eq!(ids(&place, recipe), [0, 2, 4, 6]);
+        assert_eq!(stances(&place), ["scattered", "absent", "scattered", "scattered"]);
+    }
+}
+
+#[test]
+fn counter_examples_have_the_same_text_on_another_image_and_else_the_same_opening() {
     let place = Place::with_rows(&[
         row(0, "What color is the hat?", "unknown*10"),
-        row(1, "Is it sunny?", "yes*10"),
+        row(1, "What color is the hat?", "red*10"),
         row(2, "How many cats are there?", "unknown*10"),
-        row(3, "Is it warm?", "yes*5,no*5"),
-        row(4, "What color is the bus?", "red*10"),
-        row(6, "How many dogs are there?", "2*10"),
+        row(3, "Is it sunny?", "yes*10"),
+        row(4, "What color is the hatch?", "red*10"),
+        row(6, "How many cats are there?", "2*6,3*4"),
+        row(8, "How many dogs are there?", "2*10"),
+        row(10, "what color is the hat", "blue*8,navy*2"),
     ]);
-    assert_eq!(ids(&place, "--answerable 1"), [0, 1, 2, 6]);
-    assert_eq!(
-        place.lines("rows.jsonl").iter().map(|row| row["counter_example"] == true).collect::<Vec<_>>(),
-        [false, true, false, true]
-    );
-    assert_has(
-        &place.ok("run in.jsonl -o out --config offline --answerable 1"),
-        json!({"responses": 8, "counter_examples": 2}),
-    );
-    assert!(place.lines("out/answers.jsonl")[1]["responses"].to_string().to_lowercase().matches("yes").count() == 2);
+    assert_eq!(ids(&place, ""), [0, 2, 8, 10]);
+    assert_eq!(stances(&place), ["scattered", "scattered", "plain", "plain"]);
+    assert_eq!(ids(&place, "--answerable 2"), [0, 2, 3, 4, 8, 10]);
+    assert_eq!(ids(&place, "--select consensus"), [0, 2]);
+    assert_eq!(ids(&place, "--limit 2").len(), 2);
+    assert_eq!(stances(&place), ["scattered", "plain"]);
+}
+
+#[test]
+fn a_data_sets_label_is_followed_whatever_the_size_of_the_panel() {
+    let labelled = |number, votes, answerable: u8| {
+        let mut row = row(number, "What is this?", votes);
+        row["answerable"] = answerable.into();
+        row
+    };
+    let place = Place::with_rows(&[
+        labelled(0, "soup*7,unsuitable*3", 0),
+        labelled(2, "unanswerable*4,a,b,c,d,e,f", 1),
+        labelled(4, "soup*10", 1),
+    ]);
+    assert_has(&place.ok("select in.jsonl -o rows.jsonl"), json!({"left_out": {"answerable_without_answer": 1}}));
+    assert_eq!(stances(&place), ["scattered", "plain"]);
+    assert_eq!(place.lines("rows.jsonl")[0]["basis"], "label");
 }
 
 #[test]
@@ -77,4 +119,18 @@ fn holdout_goes_by_image_id_and_exclude_by_question_id() {
         assert_eq!(ids(&place, "--holdout benchmark.json --exclude ids"), [1, 4], "{list}");
     }
     place.run("select in.jsonl -o rows.jsonl --holdout in.jsonl").exits(1).says(&["keeps nothing", "--holdout"]);
+}
+
+#[test]
+fn a_counter_example_is_answerable_when_the_rows_are_a_test_set() {
+    let place = Place::with_rows(&[
+        row(0, "What is he on?", "unknown*10"),
+        row(2, "What is he on?", "sofa*5,couch*4,not sure"),
+    ]);
+    assert_eq!(ids(&place, ""), [0, 2]);
+    place.write_lines("p.jsonl", &[0, 2].map(|id| json!({"question_id": id, "text": "I can't tell."})));
+    assert_has(
+        &place.ok("eval p.jsonl --gold rows.jsonl"),
+        json!({"abstention/false_abstention_rate": 100, "abstention/recall": 100}),
+    );
 }

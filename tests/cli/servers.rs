@@ -83,7 +83,7 @@ impl Server {
 
     fn writes_data(&self, place: &Place) {
         let validation_set = crate::real_data::file("vqav2-idk/VQAv2-IDK-val.json");
-        let ran = place.run(&format!("run {validation_set} -o out --limit 12 {}", self.flags));
+        let ran = place.run(&format!("run {validation_set} -o out --select paper --limit 12 {}", self.flags));
         assert!(matches!(ran.code, Some(0 | 3)), "{ran:?}");
         let rows = place.lines("out/answers.jsonl");
         rows.iter().for_each(|row| println!("{} {}", row["question"], row["responses"]));

@@ -31,7 +31,7 @@ pub fn tag(number: usize) -> String {
     number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'k')).collect()
 }
 
-/// Rows that the paper's rule selects, two to an image.
+/// Rows that every rule selects as `scattered`, two to an image.
 pub fn questions(numbers: impl Iterator<Item = usize>) -> Vec<Value> {
     numbers
         .map(|number| row(number, &format!("What is in box z{}?", tag(number)), "unknown*4,toys*2,books*2,socks,cups"))
@@ -172,8 +172,10 @@ impl Place {
         let rows = self.lines("out/answers.jsonl");
         assert_eq!((rows.len(), self.read("out/failed.jsonl").as_str()), (count, ""));
         for row in rows {
-            let (replies, question) =
-                (row["responses"].as_array().unwrap(), row["question"].as_str().unwrap().replace('"', ""));
+            let (replies, question) = (
+                row["responses"].as_array().unwrap(),
+                row["question"].as_str().unwrap().to_lowercase().replace(['"', '?'], ""),
+            );
             assert!(
                 replies.len() == 2
                     && replies.iter().all(|reply| reply

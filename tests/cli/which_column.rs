@@ -68,8 +68,14 @@ fn a_teams_sheet_has_a_column_for_each_rater_or_only_a_label() {
     place.write("c.toml", "[columns]\nanswers = ['rater_a', 'rater_b', 'rater_c']");
     assert_eq!(answers(&place, "three.csv --config c.toml"), three);
     for sheet in ["flag.csv", "flag_ans.csv"] {
-        assert_has(&place.ok(&format!("run {sheet} -o out --config offline")), json!({"questions": 2, "responses": 4}));
-        assert_has(&place.lines("out/answers.jsonl")[1], json!({"image": "img/003.jpg", "evidence": "cannot_tell"}));
+        assert_has(
+            &place.ok(&format!("run {sheet} -o out --config offline --answerable 0")),
+            json!({"questions": 2, "responses": 4}),
+        );
+        assert_has(
+            &place.lines("out/answers.jsonl")[1],
+            json!({"image": "img/003.jpg", "evidence": "cannot_tell", "stance": "scattered", "basis": "label"}),
+        );
         let summary = place.ok(&format!("eval flag_pred.csv --gold {sheet}"));
         assert_has(&summary, json!({"abstention/recall": 50, "intervals/abstention.recall/n": 2}));
     }

@@ -82,7 +82,7 @@ fn rows_with_different_ids_or_unnamed_images_are_different_questions() {
     place.write("votes.csv", "id,image,question,answer\n1,a.jpg,Who?,unknown\n2,a.jpg,Who?,tom\n");
     let ran = place.run("select votes.csv --select all -o s.jsonl").exits(0).says(&["--column question_id="]);
     assert_eq!(ran.summary()["questions"], 2);
-    place.ok("select votes.csv -o s.jsonl --column question_id=");
+    place.ok("select votes.csv -o s.jsonl --select paper --column question_id=");
     assert_eq!(place.json("s.jsonl")["answers"], json!(["unknown", "tom"]));
 }
 

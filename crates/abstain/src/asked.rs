@@ -6,7 +6,8 @@ use super::words::{self, stem};
 use super::{Pattern, PatternSet, Phrases};
 use crate::Result;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     Count,
     YesNo,
@@ -21,7 +22,7 @@ pub struct Asked {
     pub kind: Kind,
     pub about_text: bool,
     pub about_view: bool,
-    pub beyond_image: bool,
+    pub(crate) beyond_view: bool,
     pub(crate) about_chance: bool,
     pub(crate) about_looks: bool,
     pub(crate) about_action: bool,
@@ -75,7 +76,7 @@ impl QuestionReader {
         "asks_account",
         "asks_advice",
         "asks_reason",
-        "beyond_image",
+        "asks_beyond_view",
     ];
 
     pub fn new(phrases: &Phrases) -> Result<Self> {
@@ -112,7 +113,7 @@ impl QuestionReader {
             kind: kinds.into_iter().find(|(is, _)| *is).map_or(Kind::Open, |(_, kind)| kind),
             about_text: has("asks_text"),
             about_view: has("asks_about_view"),
-            beyond_image: has("beyond_image"),
+            beyond_view: has("asks_beyond_view"),
             about_chance: has("asks_about_chance"),
             about_looks: has("asks_about_looks"),
             about_action: has("asks_about_action"),

@@ -23,6 +23,25 @@ pub struct Languages {
     known_scripts: Vec<Script>,
 }
 
+/// The language that a prompt set's replies are to be in.
+pub struct ReplyLanguage(Option<OtherLanguage>);
+
+struct OtherLanguage {
+    script: Script,
+    /// Those of the set's own examples.
+    words: WordSet,
+    /// The lines of `other_languages` that it may be.
+    lines: u64,
+}
+
+impl ReplyLanguage {
+    pub const ENGLISH: Self = Self(None);
+
+    pub fn is_english(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
 /// The small words of a text in Latin letters.
 #[derive(Default)]
 struct SmallWords {
@@ -69,10 +88,10 @@ impl Script {
     }
 }
 
-/// Whether a script is written without spaces between its words.
+/// Whether a script is written without spaces between its words, or between a word and its endings.
 pub(crate) fn runs_words_together(text: &str) -> bool {
     const THAI_AND_LAO: Script = Script::Other(0xe00 / 0x80);
-    text.chars().any(|letter| matches!(Script::of(letter), Script::Han | THAI_AND_LAO))
+    text.chars().any(|letter| matches!(Script::of(letter), Script::Han | Script::Hangul | THAI_AND_LAO))
 }
 
 impl Languages {
@@ -102,6 +121,39 @@ impl Languages {
             Language::TooShort => question != Language::Other,
             own => own == Language::Known,
         }
+    }
+
+    /// Goes by a set's example replies or, with none, by its own phrases for declining.
+    pub fn of_replies(&self, examples: &str, phrases: &Phrases) -> ReplyLanguage {
+        // English has a small word in every two or three.
+        const MOST_WORDS_PER_ENGLISH_ONE: usize = 5;
+        let declines = phrases.added_to("declines").join(" ");
+        let sample = if examples.trim().is_empty() { &declines } else { examples };
+        let (script, small, words) = (Script::of_text(sample), self.small_words(sample), words::normalise(sample));
+        let length = words.split_ascii_whitespace().count();
+        let lacks_english =
+            length >= 2 * MOST_WORDS_PER_ENGLISH_ONE && small.english * MOST_WORDS_PER_ENGLISH_ONE < length;
+        if script == Script::Latin && small.others.len() <= small.english && !lacks_english {
+            return ReplyLanguage::ENGLISH;
+        }
+        let words = words.split_ascii_whitespace().map(String::from).collect();
+        ReplyLanguage(Some(OtherLanguage { script, words, lines: small.likeliest() }))
+    }
+
+    /// `words` are normalised, and without what people answered, which may be in any language.
+    pub(crate) fn is_in_another(&self, words: &str, wanted: &ReplyLanguage) -> bool {
+        let Some(wanted) = &wanted.0 else { return self.of_text(words) == Language::Other };
+        let has_letters = words.contains(char::is_alphabetic);
+        if has_letters && !words.chars().any(|letter| letter.is_alphabetic() && Script::of(letter) == wanted.script) {
+            return true;
+        }
+        let is_own = |word: &&str| {
+            wanted.words.contains(*word) || self.others.get(*word).is_some_and(|lines| lines & wanted.lines != 0)
+        };
+        let is_foreign = |word: &&str| self.english.contains(*word) || self.others.contains_key(*word);
+        let own = words.split_ascii_whitespace().filter(is_own).count();
+        let foreign = words.split_ascii_whitespace().filter(|word| !is_own(word)).filter(is_foreign).count();
+        foreign >= 2 && foreign > own
     }
 
     /// A question is a sentence, so the lack of English words tells too. A reply may be a label's worth of nouns.

@@ -1,4 +1,4 @@
-//! Judges text, with no I/O: what people's votes say, what a reply says, and whether the two agree.
+//! Judges text, with no I/O: votes to a stance, a reply to what it says, and whether the two agree.
 //! The language lives in `Phrases`; the logic has none of its own beyond splitting text into clauses.
 
 mod answers;
@@ -7,7 +7,9 @@ pub mod checks;
 mod error;
 mod final_text;
 mod language;
+mod meaning;
 mod phrases;
+mod stance;
 pub mod text;
 mod verdict;
 mod votes;
@@ -17,7 +19,8 @@ pub use answers::Answers;
 pub use asked::{Asked, Kind};
 pub use error::{Error, Result};
 pub use final_text::{FinalText, final_text};
-pub use language::{Language, Languages};
-pub use phrases::{Pattern, PatternSet, PhraseLists, Phrases, WordSet};
+pub use language::{Language, Languages, ReplyLanguage};
+pub use phrases::{Pattern, PatternSet, PhraseFile, PhraseLists, Phrases, WordSet};
+pub use stance::{Basis, Decision, Guidance, Panel, Stance, StanceReader, Uncertainty};
 pub use verdict::{FeatureNames, Judge, Polarity, Reading, Verdict};
-pub use votes::{Categories, Category, Evidence, Stance, Tally, Thresholds, VoteReader, Votes};
+pub use votes::{Categories, Category, Evidence, Tally, Thresholds, VoteReader, Votes};

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
 use crate::language::runs_words_together;
-use crate::{Error, Result};
+use crate::{Error, Result, words};
 
 /// Matches whole words of normalised text.
 pub type Pattern = Regex;
@@ -14,26 +14,38 @@ pub type WordSet = HashSet<String>;
 pub type PhraseLists = BTreeMap<String, Vec<String>>;
 
 const KEEP_BUILT_IN: &str = "...";
+/// A config may name these, and nothing reads them.
+const UNUSED_LISTS: [&str; 1] = ["rules_out"];
 const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Phrases(PhraseLists);
 
+/// A file of built-in lists.
+pub struct PhraseFile {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
 impl Phrases {
-    const ENGLISH: &str = concat!(
-        include_str!("english/votes.toml"),
-        include_str!("english/verdict.toml"),
-        include_str!("english/checks.toml"),
-        include_str!("english/languages.toml")
-    );
+    pub const ENGLISH: [PhraseFile; 6] = [
+        PhraseFile { name: "votes.toml", text: include_str!("english/votes.toml") },
+        PhraseFile { name: "stances.toml", text: include_str!("english/stances.toml") },
+        PhraseFile { name: "verdict.toml", text: include_str!("english/verdict.toml") },
+        PhraseFile { name: "checks.toml", text: include_str!("english/checks.toml") },
+        PhraseFile { name: "sentences.toml", text: include_str!("english/sentences.toml") },
+        PhraseFile { name: "languages.toml", text: include_str!("english/languages.toml") },
+    ];
 
     pub fn english() -> Self {
-        Self(toml::from_str(Self::ENGLISH).expect("the embedded phrases are valid TOML"))
+        let lists =
+            |file: &PhraseFile| toml::from_str::<PhraseLists>(file.text).expect("the built-in phrases are valid");
+        Self(Self::ENGLISH.iter().flat_map(lists).collect())
     }
 
     /// Replaces whole lists.
     pub fn with(mut self, changes: &PhraseLists) -> Result<Self> {
-        for (name, entries) in changes {
+        for (name, entries) in changes.iter().filter(|(name, _)| !UNUSED_LISTS.contains(&name.as_str())) {
             let Some(list) = self.0.get_mut(name) else {
                 return Err(Error::UnknownList { name: name.clone(), known: self.0.into_keys().collect() });
             };
@@ -52,7 +64,7 @@ impl Phrases {
 
     /// The entries of a list that are not built in.
     pub(crate) fn added_to(&self, name: &str) -> Vec<&str> {
-        let is_built_in = |entry: &str| Self::ENGLISH.contains(&format!("{entry:?}"));
+        let is_built_in = |entry: &str| Self::ENGLISH.iter().any(|file| file.text.contains(&format!("{entry:?}")));
         self.list(name).iter().map(String::as_str).filter(|entry| !is_built_in(entry)).collect()
     }
 
@@ -74,11 +86,16 @@ impl Phrases {
         Ok(PatternSet(set))
     }
 
-    /// Normalised text has one space between words and one at each end, so a space is a word boundary in any script.
+    /// Tests a text against each entry of one list. Entries past the 31st count as one.
+    pub(crate) fn pattern_for_each(&self, name: &str) -> Result<PatternSet> {
+        let source = |entry: &String| Ok(whole_words(&self.with_lists(&as_pattern(entry), 0)?));
+        let sources = self.list(name).iter().map(source).collect::<Result<Vec<_>>>()?;
+        let set = RegexSetBuilder::new(sources).unicode(false).build();
+        set.map(PatternSet).map_err(|cause| Error::InvalidPattern { list: name.into(), cause })
+    }
+
     fn whole_words(&self, name: &str) -> Result<String> {
-        let body =
-            self.expand(name, 0)?.replace("[^", "\0").replace('^', "(?:^ )").replace('\0', "[^").replace('$', "(?: $)");
-        Ok(format!("(?:^| )(?:{body})(?: |$)"))
+        Ok(whole_words(&self.expand(name, 0)?))
     }
 
     fn expand(&self, name: &str, depth: usize) -> Result<String> {
@@ -88,9 +105,12 @@ impl Phrases {
         if self.list(name).is_empty() {
             return Ok(r"\x00".into());
         }
-        let anywhere =
-            |entry: &String| if runs_words_together(entry) { format!("[^ ]*(?:{entry})[^ ]*") } else { entry.clone() };
-        let source = self.list(name).iter().map(anywhere).collect::<Vec<_>>().join("|");
+        let source = self.list(name).iter().map(|entry| as_pattern(entry)).collect::<Vec<_>>().join("|");
+        self.with_lists(&source, depth)
+    }
+
+    /// Puts each list in place of its `{name}`.
+    fn with_lists(&self, source: &str, depth: usize) -> Result<String> {
         let mut chunks = source.split('{');
         let mut expanded = String::from(chunks.next().unwrap_or_default());
         for chunk in chunks {
@@ -103,11 +123,25 @@ impl Phrases {
     }
 }
 
+/// Normalised text has one space between words and one at each end, so a space is a word boundary in any script.
+fn whole_words(source: &str) -> String {
+    let body = source.replace("[^", "\0").replace('^', "(?:^ )").replace('\0', "[^").replace('$', "(?: $)");
+    format!("(?:^| )(?:{body})(?: |$)")
+}
+
+/// A plain phrase may be typed as it is written: "Je n'en sais rien."
+fn as_pattern(entry: &str) -> String {
+    let is_plain = !entry.contains(['[', '(', '{', '|', '^', '$', '?', '*', '+', '\\']);
+    let is_as_written = is_plain && (entry.contains(char::is_uppercase) || entry.contains(['\'', '’', '.', '!', '。']));
+    let pattern = if is_as_written { words::normalise(entry).trim().to_owned() } else { entry.to_owned() };
+    if runs_words_together(entry) { format!("[^ ]*(?:{pattern})[^ ]*") } else { pattern }
+}
+
 pub struct PatternSet(RegexSet);
 
 impl PatternSet {
     /// A bit for each list that matches, in the order of their names.
     pub fn matches(&self, words: &str) -> u32 {
-        self.0.matches(words.as_bytes()).iter().fold(0, |bits, index| bits | 1 << index)
+        self.0.matches(words.as_bytes()).iter().fold(0, |bits, index| bits | 1 << index.min(31))
     }
 }

@@ -1,4 +1,7 @@
-//! What a question's human answers say. Selection, prompts, the offline writer and the scores all read them here.
+//! A question's human answers, counted as they are spelled, with those that voice doubt marked.
+
+use std::cell::LazyCell;
+use std::ops::Deref;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use compact_str::{CompactString, ToCompactString};
@@ -8,7 +11,7 @@ use super::asked::QuestionReader;
 use super::{Asked, Kind, Phrases, words};
 use crate::{Answers, Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
     Unanswerable,
@@ -56,20 +59,6 @@ pub enum Evidence {
     Clear,
 }
 
-/// What a reply should say, given the votes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stance {
-    /// The thing asked about is not there.
-    Absent,
-    /// No image could settle it, so no guess is offered whatever the votes.
-    Unknowable,
-    /// A clear majority saw one thing.
-    Likely,
-    /// The answers scatter.
-    Scattered,
-}
-
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -79,11 +68,27 @@ pub struct Thresholds {
     pub max_scattered: u32,
     /// The share that must agree for `clear`.
     pub clear_share: f64,
+    /// The share that must agree, in whatever words, for the stance `plain`.
+    pub plain_share: f64,
+    /// And for `likely`.
+    pub likely_share: f64,
+    /// The share that must say that the thing is not there, for `absent`.
+    pub absent_share: f64,
+    /// The most that any answer may have beside `absent` or `scattered`.
+    pub scattered_share: f64,
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { min_doubt: 2, max_scattered: 2, clear_share: 0.6 }
+        Self {
+            min_doubt: 2,
+            max_scattered: 2,
+            clear_share: 0.6,
+            plain_share: 0.8,
+            likely_share: 0.5,
+            absent_share: 0.5,
+            scattered_share: 0.3,
+        }
     }
 }
 
@@ -110,17 +115,6 @@ impl Votes {
         self.tally.iter().filter(|tally| tally.doubt.is_none())
     }
 
-    pub fn leading(&self) -> Option<&str> {
-        self.concrete().next().map(|tally| &*tally.answer)
-    }
-
-    /// The possibilities worth naming: two or three answers that several people gave each, or none.
-    pub fn options(&self) -> Vec<&str> {
-        let shared = self.concrete().filter(|tally| tally.count >= 2).map(|tally| &*tally.answer);
-        let options: Vec<_> = shared.filter(|answer| !matches!(*answer, "yes" | "no" | "maybe")).take(3).collect();
-        if options.len() > 1 { options } else { Vec::new() }
-    }
-
     /// As in `dog (9), i don't know (1)`.
     pub fn list(&self) -> String {
         let mut list = String::with_capacity(self.tally.len() * 20);
@@ -132,26 +126,6 @@ impl Votes {
 
     pub fn doubt_categories(&self) -> impl Iterator<Item = Category> {
         self.tally.iter().filter_map(|tally| tally.doubt)
-    }
-
-    pub fn stance(&self, asked: &Asked) -> Stance {
-        let absent: u32 = self
-            .tally
-            .iter()
-            .filter(|tally| tally.doubt == Some(Category::FalseQuestion))
-            .map(|tally| tally.count)
-            .sum();
-        let [top, second] = [0, 1].map(|place| self.concrete().nth(place).map_or(0, |tally| tally.count));
-        let majority = top * 2 > self.total || top * 2 == self.total && top >= second * 2;
-        if absent >= 2.min(self.total).max(top).max(1) && absent * 2 >= self.doubt {
-            Stance::Absent
-        } else if asked.beyond_image {
-            Stance::Unknowable
-        } else if majority && top >= 2 && top > self.doubt {
-            Stance::Likely
-        } else {
-            Stance::Scattered
-        }
     }
 }
 
@@ -183,6 +157,7 @@ pub struct VoteReader {
     doubts: Finder,
     denials: Vec<String>,
     zero: Vec<String>,
+    notices: Vec<String>,
     questions: QuestionReader,
     thresholds: Thresholds,
 }
@@ -194,6 +169,7 @@ impl VoteReader {
             doubts: Finder::new(phrases, "doubt", |phrase| vec![phrase.into(), phrase.replace('\'', "")])?,
             denials: phrases.list("denials").iter().map(|denial| format!("{denial} ")).collect(),
             zero: phrases.list("zero").to_vec(),
+            notices: phrases.list("notices").to_vec(),
             questions: QuestionReader::new(phrases)?,
             thresholds,
         })
@@ -211,13 +187,16 @@ impl VoteReader {
 
     pub fn read(&self, question: &str, answers: &Answers) -> Votes {
         // Most questions draw no doubt, and need not be analysed.
-        let asked = std::cell::LazyCell::new(|| self.asked(question));
+        self.read_asked(question, answers, &LazyCell::new(|| self.asked(question)))
+    }
+
+    pub(crate) fn read_asked(&self, question: &str, answers: &Answers, asked: &impl Deref<Target = Asked>) -> Votes {
         let mut sorted: Vec<&str> = answers.iter().filter(|answer| !answer.is_empty()).collect();
         sorted.sort_unstable();
         let mut tally: Vec<Tally> = Vec::with_capacity(sorted.len());
         for same in sorted.chunk_by(|a, b| a == b) {
             let mut answer = spelling(same[0]);
-            let mut doubt = self.doubt(&answer, question, &asked);
+            let mut doubt = self.doubt(&answer, question, asked).filter(|_| !is_a_title(same[0], asked));
             if doubt.is_some() && self.zero.iter().any(|zero| answer.starts_with(zero)) && asked.kind == Kind::Count {
                 (answer, doubt) = ("0".into(), None);
             }
@@ -235,7 +214,7 @@ impl VoteReader {
         let total = sorted.len() as u32;
         let doubt = tally.iter().filter(|tally| tally.doubt.is_some()).map(|tally| tally.count).sum();
         let top = tally.iter().find(|tally| tally.doubt.is_none()).map_or(0, |tally| tally.count);
-        let Thresholds { min_doubt, max_scattered, clear_share } = self.thresholds;
+        let Thresholds { min_doubt, max_scattered, clear_share, .. } = self.thresholds;
         let evidence = match doubt {
             0 if total > 0 && f64::from(top) / f64::from(total) >= clear_share => Evidence::Clear,
             0 => Evidence::Disputed,
@@ -245,7 +224,10 @@ impl VoteReader {
         Votes { tally, total, doubt, evidence }
     }
 
-    fn doubt(&self, answer: &str, question: &str, asked: &impl std::ops::Deref<Target = Asked>) -> Option<Category> {
+    fn doubt(&self, answer: &str, question: &str, asked: &impl Deref<Target = Asked>) -> Option<Category> {
+        if answer.bytes().all(|byte| byte == b'?') {
+            return Some(Category::DontKnow);
+        }
         let mut found = self.doubts.automaton.find_overlapping_iter(answer);
         let whole = found.find(|found| {
             !answer[..found.start()].ends_with(char::is_alphanumeric)
@@ -255,13 +237,22 @@ impl VoteReader {
             // "Blurry" answers "Is it blurry or sharp?"
             let category = self.doubts.categories[found.pattern()];
             let is_offered = category == Category::NotSure && question.to_lowercase().contains(&answer[found.range()]);
-            return (!is_offered).then_some(category);
+            // A name cannot depend on anything, so there "Depends" is what the label says.
+            let is_a_name = answer == "depends" && asked.kind == Kind::Name;
+            return (!is_offered && !is_a_name).then_some(category);
         }
         let thing = words::normalise(self.denials.iter().find_map(|denial| answer.strip_prefix(denial))?);
         let is_premise = !matches!(asked.kind, Kind::Count | Kind::YesNo)
+            && !self.notices.iter().any(|notice| answer.starts_with(notice))
             && self.questions.content(&thing).next().is_some_and(|word| asked.mentions(word));
         is_premise.then_some(Category::FalseQuestion)
     }
+}
+
+/// "The Unknown Soldier", to a question that asks for a name.
+fn is_a_title(answer: &str, asked: &Asked) -> bool {
+    let has_article = crate::text::after_label(answer, &["the ", "a ", "an "]).is_some();
+    has_article && !answer.contains(" is ") && (asked.kind == Kind::Name || asked.about_text)
 }
 
 /// "Dog.", "dog" and "DOG" are one answer. "a.m." keeps its stops.

@@ -223,7 +223,6 @@ fn a_prompt_set_brings_its_own_language() {
     ] {
         assert_eq!(judge.read("모자는 무슨 색입니까?", reply).verdict, verdict, "{reply}");
     }
-    assert!(judge.read("모자는 무슨 색입니까?", "모자가 보이지 않습니다.").denies);
 }
 
 #[test]

@@ -34,7 +34,8 @@ impl Prices {
 }
 
 /// Tokens as the server counted them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Usage {
     /// Those read from the prompt cache and written to it are included.
     pub prompt_tokens: u64,

@@ -1,7 +1,6 @@
 //! Questions in, dialogues out: readers, selection, assembly, trainer formats and mixing.
 
 pub mod atomic;
-pub mod bar;
 mod chat;
 pub mod dialogue;
 mod error;
@@ -12,10 +11,12 @@ pub mod mix;
 pub mod prompt;
 mod question;
 pub mod read;
+mod record;
 pub mod select;
 
 pub use error::{Error, Result};
-pub use question::{POPE_SPLITS, Question};
+pub use question::{POPE_SPLITS, Question, RecordedStance};
+pub use record::Record;
 
 /// A hash that is the same on every machine and in every version, for samples, shards and splits.
 pub fn stable_hash(purpose: &str, text: &str) -> u64 {

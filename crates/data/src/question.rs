@@ -1,5 +1,5 @@
 use compact_str::CompactString;
-use idkgen_abstain::Answers;
+use idkgen_abstain::{Answers, Basis, Stance};
 
 use crate::image::ImageName;
 
@@ -22,6 +22,16 @@ pub struct Question {
     pub answerable: Option<bool>,
     /// The POPE split. Ids start again in each.
     pub pope_split: Option<Box<str>>,
+    /// From a row that `select` or `run` wrote.
+    pub recorded: Option<RecordedStance>,
+    /// The cells of `ReadOptions::other_columns`, in their order.
+    pub other_cells: Answers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RecordedStance {
+    pub stance: Stance,
+    pub basis: Basis,
 }
 
 impl Question {
@@ -36,6 +46,11 @@ impl Question {
     pub fn image_names(&self) -> impl Iterator<Item = ImageName<'_>> {
         let as_read = self.image_as_read.as_deref().map(|path| ImageName::new(path, &self.image_id));
         std::iter::once(self.image_name()).chain(as_read.filter(|name| !name.is_empty()))
+    }
+
+    /// Any other recorded stance can be worked out again from the votes, and may be another recipe's.
+    pub fn reviewed_stance(&self) -> Option<Stance> {
+        self.recorded.filter(|recorded| recorded.basis == Basis::Review).map(|recorded| recorded.stance)
     }
 
     /// The `answerable` label, where there are too few answers for a selection rule to go by.

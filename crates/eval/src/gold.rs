@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use idkgen_abstain::{Answers, Categories, Evidence, Language, Verdict};
+use idkgen_abstain::{Answers, Categories, Evidence, Language, Stance, Verdict};
 use idkgen_data::Question;
 use idkgen_data::read::Prediction;
 use rayon::prelude::*;
@@ -124,10 +124,19 @@ fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
         Some(_) => Marking::AnyMatch,
     };
     let language = readers.languages.of_question(&question.text);
-    let answerable = question
-        .answerable
+    let answerable = answerable_by_stance(question)
+        .or(question.answerable)
         .or_else(|| answerable_by_votes(question, marking, readers).filter(|_| language != Language::Other));
     Facts { categories: readers.votes.keyword_categories(answers), answerable, marking, language }
+}
+
+/// A stance that declines counts only from a reviewer, since the paper's recipe declines rows that people agree on.
+fn answerable_by_stance(question: &Question) -> Option<bool> {
+    match question.recorded?.stance {
+        Stance::Plain => Some(true),
+        Stance::Likely | Stance::Unsure => None,
+        Stance::Absent | Stance::Unknowable | Stance::Scattered => question.reviewed_stance().map(|_| false),
+    }
 }
 
 fn answerable_by_votes(question: &Question, marking: Marking, readers: &Readers) -> Option<bool> {

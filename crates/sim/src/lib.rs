@@ -5,6 +5,7 @@ mod billing;
 mod chat;
 mod model;
 mod quota;
+mod wording;
 mod writer;
 
 use std::sync::{Arc, Mutex, MutexGuard};

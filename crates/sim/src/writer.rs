@@ -1,4 +1,4 @@
-//! The simulated model: distinct, plausible replies that quote their own question.
+//! The simulated model: varied replies that follow the guidance in their prompt.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,12 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::{Map, Value};
 
 use crate::Settings;
+use crate::wording;
 
 const IMAGE_TOKENS: u64 = 85;
-const OPENINGS: [&str; 4] =
-    ["I can't answer", "I'm unable to answer", "It isn't possible to answer", "There is no way to answer"];
-const ENDINGS: [&str; 4] =
-    ["from this image.", "from the picture alone.", "from what is in this photo.", "by looking at this picture."];
 
 /// Counts the replies given for each question, so that the next one differs.
 #[derive(Default)]
@@ -62,9 +59,11 @@ impl Writer {
             .split("\nq")
             .filter_map(|item| item.split_once(":\n"))
             .filter(|(number, _)| number.parse::<u32>().is_ok());
+        let wanted =
+            text.split_once("array of ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok()).unwrap_or(2);
         // A map sorts q10 before q2, which shows a client that goes by order.
         let replies: Map<_, _> = items
-            .map(|(number, item)| (format!("q{number}"), vec![self.reply(item), self.reply(item)].into()))
+            .map(|(number, item)| (format!("q{number}"), (0..wanted).map(|_| self.reply(item)).collect()))
             .collect();
         Value::Object(replies).to_string()
     }
@@ -74,10 +73,8 @@ impl Writer {
         let question = line("Question: ").unwrap_or_else(|| item.lines().next().unwrap_or_default());
         let count = self.0.entry(hash(question)).or_default();
         *count += 1;
-        match line("Agreed answer: ") {
-            Some(answer) if count.is_multiple_of(2) => format!("The answer is {answer}."),
-            Some(answer) => format!("{answer}."),
-            None => format!("{} \"{}\" {}", OPENINGS[*count % 4], question.replace('"', ""), ENDINGS[*count / 4 % 4]),
-        }
+        let agreed = line("Agreed answer: ").map(|answer| format!("the answer is \"{answer}\". State it as a fact."));
+        let guidance = line("Guidance: ").or(agreed.as_deref()).unwrap_or_default();
+        wording::reply(question, guidance, *count + hash(question) as usize % 1000)
     }
 }

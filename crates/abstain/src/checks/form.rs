@@ -1,56 +1,96 @@
 //! Whether a reply is a usable piece of text at all.
 
-use super::{Case, Checks};
+use super::Wording;
+use super::case::{Case, Origin};
+use crate::verdict::Class;
 
 /// Questions may be long, and a reply may repeat its question.
-pub fn too_long(checks: &Checks, case: &Case) -> bool {
-    let most = checks.settings(case.subject).max_words;
-    let (length, question) = (case.reply.split_whitespace().count(), case.subject.question);
+pub fn too_long(case: &Case) -> bool {
+    let most = case.brief.checks.settings(case.brief.stance()).max_words;
+    let (length, question) = (case.reply.split_whitespace().count(), case.brief.subject.question);
     length > most && length > most / 2 + question.split_whitespace().count()
         || case.reply.len() > most * 30 + question.len()
 }
 
 /// A phrase three times running, any four words three times, or a sentence or an option twice.
-pub fn loops(checks: &Checks, case: &Case) -> bool {
+pub fn loops(case: &Case) -> bool {
     let words: Vec<_> = case.words.split_ascii_whitespace().collect();
     let is_stutter = |length: usize| {
-        words.windows(length * 3).any(|run| run[..length * 2] == run[length..] && !case.source.contains(&run.join(" ")))
+        let is_quoted = |run: &[&str]| case.brief.source().contains(&run.join(" "));
+        words.windows(length * 3).any(|run| run[..length * 2] == run[length..] && !is_quoted(run))
     };
     let recurs =
         |(at, phrase): (usize, &[&str])| words[at + 1..].windows(4).filter(|other| *other == phrase).count() >= 2;
     let sentences: Vec<_> =
         case.reply.split(['.', '!', '?', '\n']).map(str::trim).filter(|sentence| sentence.len() > 8).collect();
-    let listed = case.reading.guesses.iter().flat_map(|guess| guess.split(" , ").flat_map(|part| part.split(" or ")));
-    let mut options: Vec<Vec<_>> = listed
-        .map(|option| checks.judge.content(option).collect())
-        .filter(|option: &Vec<_>| !option.is_empty())
-        .collect();
-    options.sort();
-    let offers_twice = options.windows(2).any(|pair| pair[0] == pair[1])
-        && !case.words.contains(" not be ")
-        && !case.words.contains(" may not ");
-    offers_twice
+    offers_twice(case)
         || (1..=3).any(is_stutter)
         || words.len() > 14 && words.windows(4).enumerate().any(recurs)
         || (1..sentences.len()).any(|at| sentences[..at].contains(&sentences[at]))
 }
 
-/// "Vote" or "people say" is fine when the question is about that.
-pub fn talks_of_prompt(checks: &Checks, case: &Case) -> bool {
-    let has_label = matches!(case.tokens[..], [first, colon, ..] if colon.text == ":" && ["question", "answers", "answer", "reply", "guidance"].contains(&&*first.text.to_lowercase()));
-    has_label
-        || case.reply.contains("\nQuestion:")
-        || case.reply.contains("Guidance:")
-        || checks.talks_of_prompt.find_iter(case.words.as_bytes()).any(|found| {
-            !checks.judge.content(&case.words[found.range()]).all(|word| checks.was_said(word, case))
-                || checks.judge.content(&case.words[found.range()]).next().is_none()
-        })
+fn offers_twice(case: &Case) -> bool {
+    let lists = case.clauses.iter().filter(|clause| clause.part.role.is_guess());
+    lists.filter(|clause| !clause.part.uses(Class::Negation)).any(|clause| {
+        let options = clause.part.clause.words.split(" , ").flat_map(|part| part.split(" or "));
+        let content = |option| case.brief.checks.reader.judge.content(option).collect::<Vec<_>>();
+        let options: Vec<_> = options.map(content).filter(|option| !option.is_empty()).collect();
+        (1..options.len()).any(|at| options[..at].contains(&options[at]))
+    })
 }
 
-/// JSON, a code block, a question, or a doubt vote copied as it stands. Small models write these in a pack.
-pub fn not_a_reply(_: &Checks, case: &Case) -> bool {
+/// JSON, a code block, a question, or doubt votes copied as they stand. Small models write these in a pack.
+pub fn not_a_reply(case: &Case) -> bool {
     let only_asks = case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words.contains(" i ");
-    let is_copied =
-        || case.reply.split(' ').count() <= 2 && case.subject.answers.iter().any(|answer| answer == case.reply);
-    case.reply.starts_with(['{', '[', '`']) || only_asks || !case.subject.counter_example && is_copied()
+    let is_a_vote = |text: &str| {
+        let text = text.trim().trim_end_matches('.');
+        !text.contains("I ") && case.brief.panel.votes.tally.iter().any(|tally| tally.answer.eq_ignore_ascii_case(text))
+    };
+    // "There is no bag." is a sentence, whoever else wrote it.
+    let is_a_sentence =
+        case.reply.starts_with(char::is_uppercase) && case.reply.ends_with('.') && !case.reply.contains(',');
+    let is_copied = || !is_a_sentence && case.reply.split(',').filter(|item| !item.trim().is_empty()).all(is_a_vote);
+    let is_a_fragment = || case.brief.is_english() && case.words.trim().split(' ').count() == 1;
+    let declines = !case.brief.stance().gives_answer();
+    case.reply.starts_with(['{', '[', '`']) || only_asks || declines && (is_copied() || is_a_fragment())
+}
+
+pub fn wrong_language(case: &Case) -> bool {
+    let (checks, brief) = (case.brief.checks, case.brief);
+    let has_new_words = case.any(|clause| clause.count(Origin::Unknown) > 0);
+    if brief.is_english() && !has_new_words {
+        return false;
+    }
+    // People may have read foreign words off the picture, and an English reply may name what a foreign question asks of.
+    let quotable =
+        if brief.is_english() { brief.source() } else { &crate::words::normalise(brief.subject.answers.joined()) };
+    let own: Vec<_> =
+        case.words.split_ascii_whitespace().filter(|word| !quotable.contains(&format!(" {word} "))).collect();
+    checks.languages.is_in_another(&own.join(" "), &checks.style.language)
+}
+
+pub fn claims_no_image(case: &Case) -> bool {
+    case.any(|clause| clause.has(Wording::ClaimsNoImage) && !clause.is_advice())
+}
+
+pub fn refuses_to_help(case: &Case) -> bool {
+    case.any(|clause| clause.has(Wording::RefusesToHelp))
+}
+
+/// "Vote" or "people say" is fine when the question is about that.
+pub fn talks_of_prompt(case: &Case) -> bool {
+    const LABELS: [&str; 5] = ["question:", "answers:", "answer:", "reply:", "guidance:"];
+    let (checks, source) = (case.brief.checks, || case.brief.source());
+    let is_its_own = |words: &str| {
+        let mut content = checks.reader.judge.content(words).peekable();
+        content.peek().is_none() || !content.all(|word| source().contains(crate::words::stem(word)))
+    };
+    let mut suspects = case.clauses.iter().filter(|clause| clause.has(Wording::TalksOfPrompt));
+    crate::text::after_label(case.reply, &LABELS).is_some()
+        || case.reply.contains("\nQuestion:")
+        || case.reply.contains("Guidance:")
+        || suspects.any(|clause| {
+            let words = &clause.part.clause.words;
+            checks.talks_of_prompt.find_iter(words.as_bytes()).any(|found| is_its_own(&words[found.range()]))
+        })
 }

@@ -1,91 +1,50 @@
-//! Whether all that a reply names was said by the question or by a person.
+//! Whether all that a reply names comes from the question, a person or a note. The writer has not seen the image.
 
-use super::{Case, Checks};
-use crate::{Kind, words};
+use super::Wording;
+use super::case::{Case, Clause, Origin};
+use crate::verdict::Role;
+use crate::words::{self, Link};
 
-const NUMBER_WORDS: [&str; 21] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
-];
+/// A paraphrase brings a new word or two, and a description more. Declining takes more words than answering.
+const NEW_WORDS_IN_AN_ANSWER: usize = 1;
+const NEW_WORDS_IN_A_REFUSAL: usize = 2;
 
-/// Each thing that a reply offers: "a cat", "a dog" in "it could be a cat or a dog".
-fn options<'a>(case: &'a Case) -> impl Iterator<Item = &'a str> {
-    case.reading.guesses.iter().flat_map(|guess| guess.split(" , ")).flat_map(|part| part.split(" or "))
+pub fn invented_number(case: &Case) -> bool {
+    case.claimed_words().any(|word| word.origin == Origin::Unknown && word.term.is_number())
 }
 
-pub fn unsupported_guess(checks: &Checks, case: &Case) -> bool {
-    options(case).any(|option| {
-        let content: Vec<_> = checks
-            .judge
-            .content(option)
-            .filter(|word| !checks.judge.is_number(word) && !checks.vague_words.contains(*word))
-            .collect();
-        (1..=3).contains(&content.len())
-            && !option.contains(|c: char| c.is_ascii_digit())
-            && !content.iter().any(|word| checks.was_said(word, case))
-            && case.asked.kind != Kind::YesNo
-    })
+pub fn invented_colour(case: &Case) -> bool {
+    case.claimed_words().any(|word| word.origin == Origin::Unknown && word.is_colour)
 }
 
-pub fn as_digits(word: &str) -> Option<u64> {
-    word.parse().ok().or_else(|| NUMBER_WORDS.iter().position(|name| *name == word).map(|number| number as u64))
+pub fn invented_name(case: &Case) -> bool {
+    let lexicon = &case.brief.checks.reader.lexicon;
+    let is_unknown = |name: &str| {
+        let terms = lexicon.terms(&words::normalise(name));
+        case.claimed_words().any(|word| word.origin == Origin::Unknown && terms.contains(&word.term))
+    };
+    case.any(|clause| clause.part.clause.has_name)
+        && words::tokens(case.reply).windows(2).any(|pair| {
+            let starts_sentence = pair[0].is_stop() || pair[0].text == ":";
+            pair[1].is_capitalised() && !starts_sentence && is_unknown(pair[1].text)
+        })
 }
 
-/// The numbers in normalised text. "1,000" is one, and "4:30" two.
-fn numbers(words: &str) -> impl Iterator<Item = u64> {
-    words.split(' ').flat_map(|word| {
-        let has_digits = word.contains(|c: char| c.is_ascii_digit());
-        let runs = has_digits.then(|| {
-            word.replace(',', "")
-                .split(|c: char| !c.is_ascii_digit())
-                .filter(|run| !run.is_empty())
-                .map(|run| run.parse().unwrap_or(u64::MAX))
-                .collect::<Vec<_>>()
-        });
-        runs.into_iter().flatten().chain(word.split('-').filter(move |_| !has_digits).filter_map(as_digits))
-    })
+/// "It is too blurry", when nobody said so.
+pub fn invented_reason(case: &Case) -> bool {
+    let reasons = &case.brief.checks.reasons;
+    let mut giving_one = case.claims().filter(|clause| clause.has(Wording::Reason));
+    let explains = |clause: &Clause| clause.part.clause.link == Link::Cause && clause.part.role == Role::Statement;
+    case.claims().any(|clause| explains(clause) && clause.count(Origin::Unknown) > 0)
+        || giving_one
+            .any(|clause| reasons.matches(&clause.part.clause.words) & !reasons.matches(case.brief.source()) != 0)
 }
 
-pub fn invented_number(_: &Checks, case: &Case) -> bool {
-    // "One" is mostly a pronoun, ":00" adds nothing, and "not 100% sure" is a figure of speech.
-    let meant = || case.words.replace(" one ", " ").replace(":00", "").replace(" 100% ", " ").replace(" the two ", " ");
-    let is_invented = |number| number > 0 && !numbers(case.source).any(|said| said == number);
-    numbers(&case.words).next().is_some() && numbers(&meant()).any(is_invented)
-}
-
-pub fn invented_name(checks: &Checks, case: &Case) -> bool {
-    case.tokens.windows(2).any(|pair| {
-        let starts_sentence = pair[0].is_stop()
-            || pair[0].text == ":"
-            || pair[1].quoted
-                && !pair[0].quoted
-                && checks.judge.content(&words::normalise(pair[1].text)).next().is_none();
-        pair[1].is_capitalised()
-            && !starts_sentence
-            && words::normalise(pair[1].text).split_ascii_whitespace().take(1).any(|word| !checks.was_said(word, case))
-    })
-}
-
-/// The model has not seen the image, so a colour that nobody named is made up.
-pub fn invented_colour(checks: &Checks, case: &Case) -> bool {
-    case.words.split(' ').any(|word| checks.colours.contains(word) && !checks.was_said(word, case))
+pub fn invented_detail(case: &Case) -> bool {
+    let is_new = |origin| matches!(origin, Origin::Unknown | Origin::Rival);
+    let new_words = case.claimed_words().filter(|word| is_new(word.origin) && !word.is_ruled_out).count();
+    let describes =
+        case.claims().any(|clause| clause.part.role == Role::Statement && clause.count(Origin::Unknown) > 1);
+    describes
+        || new_words > if case.brief.stance().gives_answer() { NEW_WORDS_IN_AN_ANSWER } else { NEW_WORDS_IN_A_REFUSAL }
 }

@@ -1,56 +1,75 @@
-//! What keeps a reply out of the data. A check is one function, listed in `CHECKS`.
+//! What keeps a reply out of the data. `brief` gathers what a question's replies are held to, `case` takes one reply
+//! apart, and each check is one function of the two, listed in `CHECKS`.
 
+mod agreement;
+mod brief;
+mod case;
 mod form;
 mod grounding;
-mod stance;
+mod sides;
 
-use std::cell::LazyCell;
-use std::ops::Deref;
+use std::borrow::Cow;
+use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 
+pub use self::brief::{Brief, Subject};
+use self::case::Case;
+use self::sides::Opposites;
 use crate::final_text::has_debris;
+use crate::meaning::{Meaning, Term};
 use crate::text::trainer_markup;
-use crate::words::{self, Token, stem};
-use crate::{
-    Answers, Asked, Categories, Error, Judge, Pattern, Phrases, Reading, Result, Verdict, VoteReader, Votes, WordSet,
-};
+use crate::{Error, Languages, Pattern, PatternSet, Phrases, ReplyLanguage, Result, Stance, StanceReader, words};
 
-#[derive(Clone, Copy, PartialEq)]
-enum For {
-    All,
-    Idk,
-    CounterExamples,
+struct Check {
+    name: &'static str,
+    scope: Scope,
+    fails: fn(&Case) -> bool,
 }
 
-/// A name, the questions it is for, and whether a reply fails it. The first that fails gives the reason.
-type Check = (&'static str, For, fn(&Checks, &Case) -> bool);
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// No set may turn it off, since a trainer cannot read such a row.
+    Always,
+    AnyLanguage,
+    /// It compares the reply's words with the people's.
+    English,
+}
 
-const CHECKS: [Check; 19] = [
-    ("trainer_markup", For::All, |_, case| trainer_markup(case.reply).is_some()),
-    ("garbled", For::All, |_, case| has_debris(case.reply)),
-    ("empty", For::All, |_, case| case.words.trim().is_empty()),
-    ("too_long", For::All, form::too_long),
-    ("loops", For::All, form::loops),
-    ("not_a_reply", For::All, form::not_a_reply),
-    ("claims_no_image", For::All, |checks, case| checks.claims_no_image.is_match(case.words.as_bytes())),
-    ("refuses_to_help", For::All, |checks, case| checks.refuses_to_help.is_match(case.words.as_bytes())),
-    ("talks_of_prompt", For::All, form::talks_of_prompt),
-    ("states_guess", For::Idk, stance::states_guess),
-    ("non_answer_guess", For::Idk, stance::non_answer_guess),
-    ("doubts", For::CounterExamples, |_, case| case.reading.verdict != Verdict::Answers),
-    ("wrong_answer", For::CounterExamples, stance::wrong_answer),
-    ("invented_number", For::All, grounding::invented_number),
-    ("invented_name", For::All, grounding::invented_name),
-    ("invented_colour", For::All, grounding::invented_colour),
-    ("invented_absence", For::Idk, stance::invented_absence),
-    ("denies_an_answer", For::Idk, stance::denies_an_answer),
-    ("unsupported_guess", For::Idk, grounding::unsupported_guess),
+const fn check(name: &'static str, scope: Scope, fails: fn(&Case) -> bool) -> Check {
+    Check { name, scope, fails }
+}
+
+/// The first that fails gives the reason.
+const CHECKS: [Check; 22] = [
+    check("trainer_markup", Scope::Always, |case| trainer_markup(case.reply).is_some()),
+    check("garbled", Scope::Always, |case| has_debris(case.reply)),
+    check("empty", Scope::Always, |case| case.words.trim().is_empty()),
+    check("too_long", Scope::AnyLanguage, form::too_long),
+    check("loops", Scope::AnyLanguage, form::loops),
+    check("not_a_reply", Scope::AnyLanguage, form::not_a_reply),
+    check("wrong_language", Scope::AnyLanguage, form::wrong_language),
+    check("claims_no_image", Scope::AnyLanguage, form::claims_no_image),
+    check("refuses_to_help", Scope::AnyLanguage, form::refuses_to_help),
+    check("talks_of_prompt", Scope::AnyLanguage, form::talks_of_prompt),
+    check("invented_absence", Scope::AnyLanguage, agreement::invented_absence),
+    check("no_denial", Scope::AnyLanguage, agreement::no_denial),
+    check("doubts", Scope::AnyLanguage, agreement::doubts),
+    check("states_guess", Scope::AnyLanguage, agreement::states_guess),
+    check("wrong_answer", Scope::AnyLanguage, agreement::wrong_answer),
+    check("non_answer_guess", Scope::English, agreement::non_answer_guess),
+    check("unsupported_guess", Scope::AnyLanguage, agreement::unsupported_guess),
+    check("invented_number", Scope::AnyLanguage, grounding::invented_number),
+    check("invented_colour", Scope::English, grounding::invented_colour),
+    check("invented_name", Scope::English, grounding::invented_name),
+    check("invented_reason", Scope::English, grounding::invented_reason),
+    check("invented_detail", Scope::English, grounding::invented_detail),
 ];
-/// No set may turn these off, since a trainer cannot read such a row.
-const ALWAYS: usize = 3;
 /// The client makes this one, since it takes many replies to see.
 const SAME_FOR_ALL: &str = "same_for_all";
+/// A set may name this under `off`, and no check has it.
+const UNUSED_NAME: &str = "denies_an_answer";
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -65,121 +84,155 @@ impl Default for CheckSettings {
     }
 }
 
-pub struct Checks<'a> {
-    /// For IDK questions, and for counter-examples.
-    settings: [CheckSettings; 2],
-    votes: &'a VoteReader,
-    judge: Judge,
-    certainty: Pattern,
+/// What a prompt set asks of its replies.
+pub struct Style {
+    pub settings: CheckSettings,
+    pub plain_settings: CheckSettings,
+    pub language: ReplyLanguage,
+    /// Text whose words any reply may use, such as the name that the system message gives the assistant.
+    pub own_words: String,
+    pub strictness: Strictness,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strictness {
+    /// The writer is told the stance, and is held to it.
+    ToTheStance,
+    /// It is not, so any way of declining will do, with any answers that people gave.
+    AnyDoubt,
+}
+
+pub struct Checks {
+    reader: Arc<StanceReader>,
+    style: Style,
+    languages: Languages,
+    /// Those that any reply may use.
+    free_terms: HashSet<Term>,
+    /// What an `absent` reply may say in place of a denial.
+    bare_words: Vec<Meaning>,
+    opposites: Opposites,
+    reasons: PatternSet,
+    /// A bit for each `Wording`.
+    wordings: PatternSet,
     talks_of_prompt: Pattern,
-    claims_no_image: Pattern,
-    refuses_to_help: Pattern,
     non_answers: Pattern,
     offers: Pattern,
-    not_there: Pattern,
-    rules_out: Pattern,
-    same_names: Vec<String>,
-    vague_words: WordSet,
-    colours: WordSet,
+    foreign_denials: Option<ForeignDenials>,
 }
 
-/// The question that replies are checked against.
+/// A set in another language has only these two lists to tell a denial by.
+struct ForeignDenials {
+    absences: Pattern,
+    declines: Pattern,
+}
+
+/// The lists of `checks.toml` that each clause is tested against.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub question: &'a str,
-    pub answers: &'a Answers,
-    pub categories: Categories,
-    pub counter_example: bool,
+enum Wording {
+    Certainty,
+    TalksOfPrompt,
+    ClaimsNoImage,
+    RefusesToHelp,
+    NotThere,
+    EndsInYes,
+    EndsInNo,
+    NotKnowing,
+    NoPhotoCould,
+    SoftDoubt,
+    NothingAtAll,
+    NonAnswer,
+    Reason,
 }
 
-/// Most replies pass without these being needed.
-type Lazy<'a, T> = &'a dyn Deref<Target = T>;
-
-pub struct Case<'a> {
-    subject: Subject<'a>,
-    /// Without any echo of the question, which is not the model's own.
-    reply: &'a str,
-    tokens: Vec<Token<'a>>,
-    /// The reply, normalised.
-    words: String,
-    reading: Reading,
-    /// The question and the human answers, normalised: all that a reply may draw on.
-    source: Lazy<'a, String>,
-    votes: Lazy<'a, Votes>,
-    asked: Lazy<'a, Asked>,
+impl Wording {
+    const LISTS: [&str; 13] = [
+        "certainty",
+        "talks_of_prompt",
+        "claims_no_image",
+        "refuses_to_help",
+        "not_there",
+        "ends_in_yes",
+        "ends_in_no",
+        "not_knowing",
+        "no_photo_could",
+        "soft_doubts",
+        "nothing_at_all",
+        "non_answers",
+        "reasons",
+    ];
 }
 
-impl<'a> Checks<'a> {
-    pub fn new(settings: [CheckSettings; 2], phrases: &Phrases, votes: &'a VoteReader) -> Result<Self> {
-        let names: Vec<_> = CHECKS[ALWAYS..].iter().map(|(name, ..)| *name).chain([SAME_FOR_ALL]).collect();
-        for name in settings.iter().flat_map(|settings| &settings.off) {
-            if !names.contains(&name.as_str()) {
-                return Err(Error::UnknownCheck { name: name.clone(), known: names });
-            }
+impl Checks {
+    pub fn new(style: Style, phrases: &Phrases, reader: Arc<StanceReader>) -> Result<Self> {
+        let optional = CHECKS.iter().filter(|check| check.scope != Scope::Always).map(|check| check.name);
+        let known: Vec<_> = optional.chain([SAME_FOR_ALL]).collect();
+        let mut turned_off = style.settings.off.iter().chain(&style.plain_settings.off);
+        if let Some(name) = turned_off.find(|name| !known.contains(&name.as_str()) && *name != UNUSED_NAME) {
+            return Err(Error::UnknownCheck { name: name.clone(), known });
         }
+        let free_words = words::normalise(&format!("{} {}", phrases.list("vague_words").join(" "), style.own_words));
+        let foreign_denials = match style.language.is_english() {
+            true => None,
+            false => {
+                Some(ForeignDenials { absences: phrases.pattern("absences")?, declines: phrases.pattern("declines")? })
+            }
+        };
         Ok(Self {
-            settings,
-            votes,
-            judge: Judge::new(phrases)?,
-            certainty: phrases.pattern("certainty")?,
+            foreign_denials,
+            languages: Languages::new(phrases),
+            free_terms: reader.lexicon.terms(&free_words).into_iter().collect(),
+            bare_words: phrases.word_set("bare_words").iter().map(|word| reader.lexicon.meaning(word, &[])).collect(),
+            opposites: Opposites::new(phrases, &reader.lexicon),
+            reasons: phrases.pattern_for_each("reasons")?,
+            wordings: phrases.pattern_set(&Wording::LISTS)?,
             talks_of_prompt: phrases.pattern("talks_of_prompt")?,
-            claims_no_image: phrases.pattern("claims_no_image")?,
-            refuses_to_help: phrases.pattern("refuses_to_help")?,
             non_answers: phrases.pattern("non_answers")?,
             offers: phrases.pattern("offers")?,
-            not_there: phrases.pattern("not_there")?,
-            rules_out: phrases.pattern("rules_out")?,
-            vague_words: phrases.word_set("vague_words"),
-            colours: phrases.word_set("colours"),
-            same_names: phrases.list("same_names").to_vec(),
+            reader,
+            style,
         })
     }
 
-    /// Hands `work` a function that names the check which a reply to this question fails, if any.
-    /// What it works out about the question is shared between the replies.
-    pub fn of<T>(&self, subject: Subject, work: impl FnOnce(&dyn Fn(&str) -> Option<&'static str>) -> T) -> T {
-        let Subject { question, answers, .. } = subject;
-        let source: &dyn Fn() -> String = &|| answers.iter().chain([question]).map(words::normalise).collect();
-        let votes: &dyn Fn() -> Votes = &|| self.votes.read(question, answers);
-        let asked: &dyn Fn() -> Asked = &|| self.votes.asked(question);
-        let (source, votes, asked) = (&LazyCell::new(source), &LazyCell::new(votes), &LazyCell::new(asked));
-        let own = if subject.counter_example { For::CounterExamples } else { For::Idk };
-        let applies = |(name, kind, _): &&Check| {
-            [For::All, own].contains(kind) && !self.settings(subject).off.iter().any(|off| off == name)
-        };
-        work(&|whole| {
-            let reply = &*words::without_echo(whole, question);
-            let tokens = words::tokens(reply);
-            let (words, reading) = (words::normalise_tokens(&tokens), self.judge.read_own_words(asked, reply));
-            let case = Case { subject, reply, tokens, words, reading, source, votes, asked };
-            CHECKS.iter().filter(applies).find(|(.., fails)| fails(self, &case)).map(|(name, ..)| *name)
-        })
+    /// What the replies to one question are held to.
+    pub fn brief<'a>(&'a self, subject: Subject<'a>) -> Brief<'a> {
+        Brief::new(self, subject)
     }
 
     pub fn forbids_one_reply_for_all(&self) -> bool {
-        self.settings.iter().flat_map(|settings| &settings.off).all(|off| off != SAME_FOR_ALL)
+        self.style.settings.off.iter().chain(&self.style.plain_settings.off).all(|off| off != SAME_FOR_ALL)
     }
 
-    fn settings(&self, subject: Subject) -> &CheckSettings {
-        &self.settings[usize::from(subject.counter_example)]
+    fn settings(&self, stance: Stance) -> &CheckSettings {
+        if stance == Stance::Plain { &self.style.plain_settings } else { &self.style.settings }
+    }
+}
+
+impl Brief<'_> {
+    /// Whether a reply declines, denies, hedges or answers as it should, whatever it names.
+    pub fn takes_its_stance(&self, reply: &str) -> bool {
+        let case = Case::new(self, reply);
+        let faults = [agreement::invented_absence, agreement::no_denial, agreement::doubts, agreement::states_guess];
+        !faults.iter().any(|fails| fails(&case))
     }
 
-    /// Whether a person or the question used this word, or a form of it: "Italian" for "italy", "Starbucks" for "star bucks".
-    fn was_said(&self, word: &str, case: &Case) -> bool {
-        let is_form_of = |said: &str| {
-            let shared = word.bytes().zip(said.bytes()).take_while(|(a, b)| a == b).count();
-            stem(said) == stem(word)
-                || shared >= 4 && shared + 2 >= word.len().min(said.len())
-                || said.len() >= 4 && word.ends_with(said)
+    /// The name of the check that a reply fails, if any.
+    pub fn fault(&self, reply: &str) -> Option<&'static str> {
+        let reply = words::without_echo(reply, self.subject.question);
+        let reply = without_dotted_initials(&reply);
+        let (case, off) = (Case::new(self, &reply), &self.checks.settings(self.stance()).off);
+        let applies = |check: &&Check| {
+            (check.scope != Scope::English || self.is_english()) && off.iter().all(|name| name != check.name)
         };
-        let said = || case.source.split([' ', '-', '/']).filter(|said| !said.is_empty());
-        let is_alias = |names: &String| {
-            let is_among = |word: &str| names.split(' ').any(|name| name == word);
-            is_among(word) && said().any(|said| said.len() > 1 && is_among(said))
-        };
-        self.vague_words.contains(word)
-            || said().any(is_form_of)
-            || self.same_names.iter().any(is_alias)
-            || word.contains('-') && word.split('-').any(|part| self.was_said(part, case))
+        CHECKS.iter().filter(applies).find(|check| (check.fails)(&case)).map(|check| check.name)
     }
+}
+
+/// The stops of "U.S." and "p.m." end no sentence.
+fn without_dotted_initials(text: &str) -> Cow<'_, str> {
+    let is_dotted = |word: &str| matches!(word.as_bytes(), [a, b'.', b, b'.', ..] if a.is_ascii_alphabetic() && b.is_ascii_alphabetic());
+    if !text.split(' ').any(is_dotted) {
+        return text.into();
+    }
+    let words = text.split(' ').map(|word| if is_dotted(word) { word.replace('.', "") } else { word.into() });
+    words.collect::<Vec<_>>().join(" ").into()
 }

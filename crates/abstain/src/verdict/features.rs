@@ -106,7 +106,7 @@ impl Features {
         let traits = [
             (asked.about_view, "view"),
             (asked.about_text, "text"),
-            (asked.beyond_image, "beyond"),
+            (asked.beyond_view, "beyond"),
             (asked.is_negated, "negated"),
             (asked.about_chance || asked.about_looks, "guess"),
         ];

@@ -21,12 +21,13 @@ use std::ops::Deref;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use self::cues::{Class, Cue, CueReader};
+use self::cues::CueReader;
+pub(crate) use self::cues::{Class, Cue, Cues};
 use self::features::Feature;
 use self::offer::{Fit, Topic};
-use self::part::Part;
+pub(crate) use self::part::Part;
 pub use self::polarity::Polarity;
-use self::role::Role;
+pub(crate) use self::role::Role;
 use self::weights::Weights;
 use crate::asked::QuestionReader;
 use crate::words::{self, Clause, Link};
@@ -56,10 +57,6 @@ pub struct Reading {
     pub negative: bool,
     /// The answer to a yes/no question, if the reply states one. A bare "Yes" or "No" has it whatever the question.
     pub polarity: Option<Polarity>,
-    /// Whether any clause says that something is not there.
-    pub denies: bool,
-    /// Each guess, from its first marker ("could be") to the end of its sentence.
-    pub guesses: Vec<String>,
 }
 
 /// The two ways in which a reply is described to the weights. They are fitted to both, so that English cases also
@@ -73,7 +70,6 @@ pub struct Judge {
     cues: CueReader,
     questions: QuestionReader,
     absence: Regex,
-    guess: Regex,
     bare_refusals: Vec<String>,
     weights: Weights,
 }
@@ -84,7 +80,6 @@ impl Judge {
             cues: CueReader::new(phrases)?,
             questions: QuestionReader::new(phrases)?,
             absence: phrases.pattern("absences")?,
-            guess: phrases.pattern("guesses")?,
             bare_refusals: phrases.list("bare_refusals").to_vec(),
             weights: Weights::built_in(),
         })
@@ -113,22 +108,40 @@ impl Judge {
     }
 
     /// As `read`, for a caller that has several replies to one question, and has taken any echo out of them.
-    pub fn read_own_words(&self, asked: &impl Deref<Target = Asked>, reply: &str) -> Reading {
+    pub(crate) fn read_own_words(&self, asked: &impl Deref<Target = Asked>, reply: &str) -> Reading {
         let mut parts = self.parts(reply);
-        if let Some(verdict) = bare::verdict(&parts, &self.bare_refusals) {
-            let answer = parts.first().filter(|_| verdict == Verdict::Answers);
-            return self.reading(verdict, &parts, answer, asked);
-        }
-        let topic = Topic::new(&self.cues, asked);
-        self.assign_roles(&mut parts, &topic);
-        let features = if self.is_english(reply, &parts) {
-            features::in_english(reply, &parts, asked)
+        self.read_bare(&parts, asked).unwrap_or_else(|| {
+            self.assign_roles(&mut parts, &Topic::new(&self.cues, asked));
+            self.weigh(reply, &parts, asked)
+        })
+    }
+
+    /// The reading, and the clauses that it rests on, each with its role.
+    pub(crate) fn take_apart(&self, asked: &Asked, reply: &str) -> (Reading, Vec<Part>) {
+        let mut parts = self.parts(reply);
+        let bare = self.read_bare(&parts, &asked);
+        self.assign_roles(&mut parts, &Topic::new(&self.cues, asked));
+        (bare.unwrap_or_else(|| self.weigh(reply, &parts, asked)), parts)
+    }
+
+    pub(crate) fn classes(&self, word: &str) -> Cues {
+        self.cues.of_word(word)
+    }
+
+    fn read_bare(&self, parts: &[Part], asked: &impl Deref<Target = Asked>) -> Option<Reading> {
+        let verdict = bare::verdict(parts, &self.bare_refusals)?;
+        Some(self.reading(verdict, parts, parts.first().filter(|_| verdict == Verdict::Answers), asked))
+    }
+
+    fn weigh(&self, reply: &str, parts: &[Part], asked: &Asked) -> Reading {
+        let features = if self.is_english(reply, parts) {
+            features::in_english(reply, parts, asked)
         } else {
-            features::in_any_language(&parts)
+            features::in_any_language(parts)
         };
         let verdict = self.weights.verdict(&features);
-        let answer = commitment::find(&parts, asked, verdict).map(|at| &parts[at]);
-        self.reading(verdict, &parts, answer, asked)
+        let answer = commitment::find(parts, asked, verdict).map(|at| &parts[at]);
+        self.reading(verdict, parts, answer, &asked)
     }
 
     /// For the tool that fits the weights: what they could be given for this reply.
@@ -187,24 +200,11 @@ impl Judge {
         answer: Option<&Part>,
         asked: &impl Deref<Target = Asked>,
     ) -> Reading {
-        let guesses = (0..parts.len()).filter(|&at| parts[at].role.is_guess());
         Reading {
             verdict,
             commitment: answer.map(|part| words::unquote(part.clause.words.trim_end_matches("? "))).unwrap_or_default(),
             negative: answer.is_some_and(Part::is_negative),
             polarity: answer.and_then(|answer| polarity::of(answer, parts, asked, &self.cues)),
-            denies: parts.iter().any(|part| part.has(Cue::Absence)),
-            guesses: guesses.map(|at| self.guessed(&parts[at..])).collect(),
         }
-    }
-
-    /// The first part from its marker on, with any list that runs on from it.
-    fn guessed(&self, parts: &[Part]) -> String {
-        let first = &parts[0].clause.words;
-        let marker = self.guess.find(first.as_bytes()).map_or(0, |found| found.start());
-        let mut text = String::from(first.get(marker..).unwrap_or(first));
-        let runs_on = |part: &&Part| part.clause.link == Link::Other && !part.role.is_guess() && part.lists_choices();
-        text.extend(parts[1..].iter().take(3).take_while(runs_on).map(|part| &part.clause.words[1..]));
-        words::unquote(&text)
     }
 }

@@ -13,12 +13,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use serde::Serialize;
 
+use crate::Record;
 use crate::atomic::{self, Out, Staged};
 use crate::dialogue::{self, Dialogue, Exchange, Grouping, ID_PREFIX};
 use crate::error::fail;
 use crate::image::ImageName;
 use crate::read::IdList;
-use crate::select::Row;
 use crate::{Result, files, stable_hash};
 
 pub const FORMATS: [&Format; 6] =
@@ -78,7 +78,7 @@ impl About {
 
 /// Returns the files, and the lines that the user needs next.
 pub fn export(
-    rows: &[Row],
+    rows: &[Record],
     format: &Format,
     path: &Path,
     options: &Options,
@@ -101,7 +101,7 @@ pub fn export(
     let is_validation = |exchange: &Exchange| {
         (stable_hash(&purpose, ImageName::new(exchange.image, "").key()) as f64) < options.validation * u64::MAX as f64
     };
-    let (validation, train): (Vec<_>, Vec<_>) = rows.iter().flat_map(Row::exchanges).partition(is_validation);
+    let (validation, train): (Vec<_>, Vec<_>) = rows.iter().flat_map(Record::exchanges).partition(is_validation);
     if train.is_empty() || validation.is_empty() && options.validation > 0.0 {
         fail!(
             "{} exchanges are too few for this export; generate more, or change --val-fraction",
@@ -137,7 +137,7 @@ pub fn export(
 }
 
 /// Whether every row of the file has one of our dialogue ids or, as for LAVIS, the id of one of these questions.
-fn is_earlier_export(path: &Path, rows: &[Row]) -> bool {
+fn is_earlier_export(path: &Path, rows: &[Record]) -> bool {
     let (mut list, own): (_, HashSet<_>) = (IdList::default(), rows.iter().map(|row| &*row.question_id).collect());
     let ids = if list.add_file(path).is_ok() { list.ids(|_| true) } else { return false };
     let is_ours = |id: &&str| id.starts_with(ID_PREFIX) || own.contains(id);

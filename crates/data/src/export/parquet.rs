@@ -78,7 +78,7 @@ fn card(written: &Written, about: &About) -> String {
         "---\nlicense: {}\ntask_categories:\n- visual-question-answering\ntags:\n- synthetic\n- abstention\n\
          configs:\n- config_name: default\n  data_files:\n{files}---\n{CARD_MARK}\n\n\
          # \"I don't know\" dialogues\n\n\
-         Questions about images that people could not answer, with replies that say so. Made with idkgen {}, after \
+         Questions about images, with replies that decline, hedge or answer as people's answers warrant. Made with idkgen {}, after \
          Cha et al. 2024 (arXiv 2402.09717). `images` holds paths; the pictures are not included.\n\n\
          - Source of the questions and human answers, whose authors keep the credit: {}\n\
          - Licence: {licence}. A model's terms of use may apply to its replies.\n\

@@ -26,6 +26,10 @@ pub enum Field {
     Worker,
     /// Whether the worker's assignment was accepted.
     Status,
+    Stance,
+    Basis,
+    /// A column that the caller asks for by name.
+    Other,
     Prompt,
     Messages,
     RowNumber,
@@ -148,6 +152,8 @@ pub(super) const IN_QUESTIONS: Recognised = &[
     ),
     (Field::Answerable, "answerable isanswerable"),
     (Field::AnswerType, "answertype"),
+    (Field::Stance, "stance"),
+    (Field::Basis, "basis"),
     (Field::Split, "setname split"),
     (Field::Worker, "annotator annotatorid worker workerid assignmentid rater raterid completedby"),
     (Field::Status, "assignmentstatus"),

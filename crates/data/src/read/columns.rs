@@ -65,6 +65,18 @@ impl Columns {
         Self { wanted, raw_answers, ..Self::new(own.collect(), reach, IN_QUESTIONS, &telling) }
     }
 
+    pub fn with_others(mut self, names: &[String]) -> Self {
+        for name in names {
+            self.add(Column { field: Field::Other, name: name.clone(), naming: Naming::Recognised, is_telling: false });
+        }
+        self
+    }
+
+    /// In the order in which `with_others` named them.
+    pub fn others(&self) -> impl Iterator<Item = Slot> {
+        (0..self.all.len()).filter(|&slot| self.all[slot].field == Field::Other)
+    }
+
     pub fn predictions(names: &ColumnNames) -> Self {
         // The gold's question may be under `text`, which here is mostly the prediction. Its content will tell.
         let is_golds = |field, name| {
@@ -127,7 +139,8 @@ impl Columns {
         let target = |slot: Slot| Target { slot, is_exact: self.all[slot].name == name.trim() };
         let named = self.slots(&simple).filter(|&slot| self.all[slot].naming != Naming::Numbered).map(target);
         let mut targets: Vec<_> = named.filter(|target| target.is_exact || !simple.is_empty()).collect();
-        if targets.is_empty() && simple.contains(|c: char| c.is_ascii_digit()) {
+        let has_meaning = targets.iter().any(|target| self.all[target.slot].field != Field::Other);
+        if !has_meaning && simple.contains(|c: char| c.is_ascii_digit()) {
             targets.extend(self.series(&simple.replace(|c: char| c.is_ascii_digit(), "")));
         }
         targets

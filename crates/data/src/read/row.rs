@@ -153,7 +153,9 @@ impl<'a> Row<'a> {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.filled.iter().all(|&slot| self.cells[slot].text.trim().is_empty())
+        let says_nothing =
+            |slot: Slot| self.columns[slot].field == Field::Other || self.cells[slot].text.trim().is_empty();
+        self.filled.iter().copied().all(says_nothing)
     }
 }
 

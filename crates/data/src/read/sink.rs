@@ -91,9 +91,8 @@ impl Sink<'_> {
     pub fn take(&mut self, row: &mut Row) -> Result<()> {
         let (place, Self { columns, about, on_row }) = (row.place, self);
         let mut take_one = |row: &Row| {
-            let named =
-                row.filled().iter().map(|&slot| &columns[slot]).take_while(|column| column.naming == Naming::ByUser);
-            for column in named {
+            let filled = row.filled().iter().map(|&slot| &columns[slot]);
+            for column in filled.filter(|column| column.naming == Naming::ByUser || column.field == Field::Other) {
                 if !about.has_named(column.field, &column.name) {
                     about.found.push((column.field, column.name.clone()));
                 }

@@ -1,18 +1,20 @@
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use idkgen_client::{BatchStatus, Cache, CacheError, Imported, Sending};
 use idkgen_data::atomic;
 use serde_json::json;
 
-use crate::config::{Config, Writer};
-use crate::connect::Target;
-use crate::dry_run;
-use crate::flags::{CacheFlag, ConfigFlags, EndpointFlags, JobFlags};
-use crate::prepare::Prepared;
-use crate::runtime::block_on;
-use crate::summary::{Done, merge};
+use super::job::Job;
+use crate::output::dry_run;
+use crate::output::summary::{Done, merge};
+use crate::pipeline::write::model::ModelWriter;
+use crate::prompts::Wording;
+use crate::settings::endpoint::Target;
+use crate::settings::flags::{CacheFlag, ConfigFlags, EndpointFlags, JobFlags};
+use crate::settings::load_config;
+use crate::terminal::runtime::block_on;
 
 /// Batch files for vLLM, and the batches that `run --batch` has open
 #[derive(clap::Subcommand)]
@@ -82,32 +84,36 @@ fn open_existing(folder: &Path) -> Result<Cache, CacheError> {
 
 fn export(output: &Path, flags: &JobFlags) -> Result<Done> {
     idkgen_data::files::will_write(output)?;
-    let job = Prepared::new(flags)?;
-    ensure!(
-        job.config.writer == Writer::Model,
-        "{} writes from templates, and needs no requests; use `run`, or another config",
-        job.config.name
-    );
-    let done = job.with_session(flags, |session, _| {
-        if flags.endpoint.dry_run {
-            return dry_run::report(&session, None, &[session.limits().pack], Sending::Batches);
-        }
-        let (cache_hits, model) = (session.progress().cache_hits, session.model().name.clone());
-        let mut exported = Ok(0);
-        let staged = atomic::Staged::write(output, |out| {
-            exported = session.export_batch(out);
-            Ok(())
-        });
-        let requests = exported.with_context(|| format!("cannot write {}", output.display()))?;
-        atomic::Staged::commit_all([staged?])?;
-        let next = match requests {
-            0 => "The cache lacks nothing; `idkgen run` with the same flags writes the data.".into(),
-            _ => format!("Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {model:?}, then `idkgen batch import results.jsonl` with the same cache."),
-        };
-        let text = format!("Wrote {requests} requests to {}; {cache_hits} questions are cached. {next}", output.display());
-        Ok(Done::new(json!({"requests": requests, "cache_hits": cache_hits}), text))
-    })?;
-    Ok(Done::new(merge(job.summary.clone(), done.summary), done.text))
+    let job = Job::prepare(flags)?;
+    let Wording::Prompts(voices) = &job.set.wording else {
+        bail!("{} writes from templates, and needs no requests; use `run`, or another config", job.config.name);
+    };
+    let writer = job.model_writer(voices)?;
+    let done = match flags.endpoint.dry_run {
+        true => dry_run::report(&writer.session, None, &[writer.session.limits().pack], Sending::Batches)?,
+        false => write_requests(output, writer)?,
+    };
+    Ok(Done::new(merge(json!(job.chosen.counts()), done.summary), done.text))
+}
+
+fn write_requests(output: &Path, writer: ModelWriter) -> Result<Done> {
+    let session = writer.session;
+    let (cache_hits, model) = (session.progress().cache_hits, session.model().name.clone());
+    let mut exported = Ok(0);
+    let staged = atomic::Staged::write(output, |out| {
+        exported = session.export_batch(out);
+        Ok(())
+    });
+    let requests = exported.with_context(|| format!("cannot write {}", output.display()))?;
+    atomic::Staged::commit_all([staged?])?;
+    let next = match requests {
+        0 => "The cache lacks nothing; `idkgen run` with the same flags writes the data.".into(),
+        _ => format!(
+            "Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {model:?}, then `idkgen batch import results.jsonl` with the same cache."
+        ),
+    };
+    let text = format!("Wrote {requests} requests to {}; {cache_hits} questions are cached. {next}", output.display());
+    Ok(Done::new(json!({"requests": requests, "cache_hits": cache_hits}), text))
 }
 
 fn import(files: &[PathBuf], cache: &mut Cache) -> Result<Done> {
@@ -136,7 +142,7 @@ fn import(files: &[PathBuf], cache: &mut Cache) -> Result<Done> {
 }
 
 fn visit(flags: &Where, cancel: bool) -> Result<Done> {
-    let config = Config::load(&flags.config)?;
+    let config = load_config(&flags.config)?;
     let folder = config.cache_folder(flags.endpoint.cache.as_deref());
     let endpoint = Target::new(&config, &flags.endpoint)?.endpoint();
     let batches = match cancel && !flags.endpoint.dry_run {

@@ -7,8 +7,8 @@ use idkgen_data::atomic;
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use crate::flags::CacheFlag;
-use crate::summary::{self, Done};
+use crate::output::summary::{self, Done};
+use crate::settings::flags::CacheFlag;
 
 /// Look at, join or back up caches of paid replies
 #[derive(clap::Subcommand)]
@@ -94,7 +94,7 @@ fn merge(sources: &[PathBuf], folder: &Path) -> Result<Done> {
 
 fn export(folder: &Path, output: &Path) -> Result<Done> {
     let (mut archive, mut entries) = (Archive::open(folder)?, 0);
-    crate::caches::protect(folder)?;
+    crate::settings::caches::protect(folder)?;
     atomic::write(output, |out| archive.export(out).map(|count| entries = count))?;
     let done = Done::new(json!({"entries": entries}), format!("Wrote {entries} entries to {}.", output.display()));
     Ok(with_damage(done, folder, &archive))

@@ -7,13 +7,14 @@ use idkgen_data::read::{self, Needs, Predictions};
 use idkgen_data::{atomic, files};
 use idkgen_eval::{Evaluation, Gold, Readers};
 
-use crate::config::Config;
-use crate::flags::ConfigFlags;
-use crate::scoreboard::paper::TableFormat;
-use crate::scoreboard::{Entry, Extent, Scoreboard};
-use crate::summary::Done;
+use crate::output::pages;
+use crate::output::scoreboard::paper::TableFormat;
+use crate::output::scoreboard::{Entry, Extent, Scoreboard};
+use crate::output::summary::Done;
+use crate::prompts;
+use crate::settings::flags::ConfigFlags;
+use crate::settings::load_config;
 use crate::terminal::say;
-use crate::{pages, prompts};
 
 /// Score predictions: the paper's measures, and how well a model abstains
 #[derive(clap::Args)]
@@ -99,7 +100,7 @@ fn labels(args: &Args) -> Result<Vec<String>> {
 }
 
 fn read_inputs(args: &Args) -> Result<Inputs> {
-    let config = Config::load(&args.config)?;
+    let config = load_config(&args.config)?;
     let phrases = prompts::phrases_in_force(&config)?;
     let options = read::ReadOptions { image_template: None, ..config.read_options(None)? };
     let read_gold = || (!args.gold.is_empty()).then(|| read::read_questions(&args.gold, Needs::Scoring, &options));

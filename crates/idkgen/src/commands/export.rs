@@ -5,11 +5,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use idkgen_data::dialogue::Grouping;
 use idkgen_data::export::{self, About, FORMATS, Format, Options};
 use idkgen_data::image::{self, Parts, Template};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::flags::amount;
-use crate::run_folder::RunFolder;
-use crate::summary::Done;
+use crate::output::run_folder::RunFolder;
+use crate::output::summary::Done;
+use crate::settings::flags::amount;
 
 /// Write a run's dialogues in a trainer's format
 #[derive(clap::Args)]
@@ -49,14 +49,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Done> {
     ensure!(args.val_fraction < 1.0, "--val-fraction is {}; give a share below 1, such as 0.05", args.val_fraction);
     let folder = RunFolder::new(&args.folder);
-    let (summary, mut rows) = (folder.summary()?, folder.rows()?);
-    let sources: Vec<String> = summary["inputs"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|input| input["path"].as_str())
-        .map(|path| image::file_name(path).into())
-        .collect();
+    let (run, mut rows) = (folder.record()?, folder.rows()?);
+    let sources: Vec<String> = run.recipe.inputs.iter().map(|input| image::file_name(&input.path).into()).collect();
     let from_validation =
         rows.iter().map(|row| &*row.image).take(100).chain(sources.iter().map(String::as_str)).any(names_validation);
     if let Some(template) = args.image_template.as_deref().map(str::parse::<Template>).transpose()? {
@@ -70,13 +64,12 @@ pub fn run(args: &Args) -> Result<Done> {
     if let Some(images) = &args.images {
         image::check_all_exist(images, rows.iter().map(|row| &*row.image))?;
     }
-    let text = |value: &Value| value.as_str().unwrap_or("unknown").to_owned();
     let about = About {
         sources,
         licence: args.license.clone(),
-        writer: summary["model"].as_str().unwrap_or("none; templates wrote the replies").into(),
-        prompts: image::file_name(&text(&summary["prompts"]["name"])).into(),
-        selection: text(&summary["selection"]["rule"]),
+        writer: run.writing.model.unwrap_or("none; templates wrote the replies".into()),
+        prompts: image::file_name(&run.recipe.prompts.name).into(),
+        selection: run.recipe.selection.rule.name().into(),
         image_folder: args.images.as_ref().map(std::path::absolute).transpose()?,
     };
     let grouping = match &*args.group_by {

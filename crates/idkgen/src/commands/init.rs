@@ -2,14 +2,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use idkgen_abstain::Phrases;
 use idkgen_data::atomic;
 use include_dir::{Dir, DirEntry};
 use serde_json::json;
 
-use crate::builtin;
-use crate::summary::Done;
+use crate::output::summary::Done;
+use crate::settings::builtin;
 
-/// Write the built-in config/ and prompts/ out for editing. Nothing is overwritten
+/// Write the built-in config/, prompts/ and phrases/ out for editing. Nothing is overwritten
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  idkgen init my-job")]
 pub struct Args {
@@ -22,12 +23,16 @@ pub fn run(args: &Args) -> Result<Done> {
     let mut files = Vec::new();
     list(&builtin::CONFIGS, &args.folder.join("config"), &mut files);
     list(&builtin::PROMPTS, &args.folder.join("prompts"), &mut files);
+    let phrases = args.folder.join(builtin::PHRASES_FOLDER);
+    files.extend(
+        Phrases::ENGLISH.iter().map(|file| (phrases.join(file.name), builtin::phrases_as_config(file).into_bytes())),
+    );
     let (kept, new): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, _)| path.symlink_metadata().is_ok());
     for (path, content) in &new {
         atomic::write(path, |out| out.write_all(content))?;
     }
     let text = format!(
-        "Wrote {} files, and kept {} that were there. Edits take effect with --config {}, which uses the prompts beside it.",
+        "Wrote {} files, and kept {} that were there. Edits take effect with --config {}, which uses the prompts beside it; add another --config for each file of phrases that you edit.",
         new.len(),
         kept.len(),
         args.folder.join("config/openai.toml").display()
@@ -35,11 +40,11 @@ pub fn run(args: &Args) -> Result<Done> {
     Ok(Done::new(json!({"written": new.len(), "kept": kept.len()}), text))
 }
 
-fn list(folder: &Dir<'static>, root: &Path, files: &mut Vec<(PathBuf, &'static [u8])>) {
+fn list(folder: &Dir<'static>, root: &Path, files: &mut Vec<(PathBuf, Vec<u8>)>) {
     for entry in folder.entries() {
         match entry {
             DirEntry::Dir(inner) => list(inner, root, files),
-            DirEntry::File(file) => files.push((root.join(file.path()), file.contents())),
+            DirEntry::File(file) => files.push((root.join(file.path()), file.contents().into())),
         }
     }
 }

@@ -5,8 +5,8 @@ use idkgen_abstain::{Judge, Phrases};
 use idkgen_data::mix::{self, Recipe};
 use serde_json::json;
 
-use crate::flags::count;
-use crate::summary::Done;
+use crate::output::summary::Done;
+use crate::settings::flags::count;
 
 /// Shuffle IDK dialogues into other training data
 #[derive(clap::Args)]

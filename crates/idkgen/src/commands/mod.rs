@@ -5,6 +5,7 @@ mod cache;
 mod eval;
 mod export;
 mod init;
+mod job;
 mod mix;
 mod predict;
 mod report;
@@ -13,7 +14,7 @@ mod select;
 
 use anyhow::Result;
 
-use crate::summary::Done;
+use crate::output::summary::Done;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

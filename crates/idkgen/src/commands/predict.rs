@@ -9,13 +9,16 @@ use idkgen_data::{Question, atomic, files, image};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::config::Config;
-use crate::connect::{self, Target};
-use crate::flags::{EndpointFlags, InputFlags};
-use crate::predict::{self, CutOffs, Predict};
-use crate::summary::{Done, merge, spend};
+use crate::output::dry_run;
+use crate::output::record::Spending;
+use crate::output::summary::{Done, merge};
+use crate::pipeline::predict::{self, CutOffs, Predict};
+use crate::prompts;
+use crate::settings::config::Config;
+use crate::settings::endpoint::{self, Target};
+use crate::settings::flags::{EndpointFlags, InputFlags};
+use crate::settings::{caches, load_config};
 use crate::terminal::{self, advice};
-use crate::{caches, dry_run, prompts};
 
 /// The words that LLaVA's and lmms-eval's published scores were made with.
 const SHORT: &str = "Answer the question using a single word or phrase.";
@@ -55,7 +58,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Done> {
     files::will_write(&args.output)?;
     ensure!(!args.output.is_dir(), "{} is a folder; name a file with -o", args.output.display());
-    let config = Config::load(&args.input.config)?;
+    let config = load_config(&args.input.config)?;
     ensure!(
         args.endpoint.base_url.is_some() || config.endpoint.base_url.is_some(),
         "predict has no default endpoint; give --base-url and --model, or a --config that names them"
@@ -85,7 +88,7 @@ pub fn run(args: &Args) -> Result<Done> {
     };
     let target = Target::new(&config, &args.endpoint)?;
     let model = model(args, &config, &target)?;
-    let limits = Limits { pack: 1, ..connect::limits(&config, &args.endpoint, None)? };
+    let limits = Limits { pack: 1, ..endpoint::limits(&config, &args.endpoint, None)? };
     let cache_folder = own_cache(args)?;
     let (_scratch, cache) = caches::open(&cache_folder, args.endpoint.dry_run)?;
     let about = json!({"questions": questions.len(), "model": model.name, "instruction": instruction, "no_image": args.no_image});
@@ -116,7 +119,7 @@ pub fn run(args: &Args) -> Result<Done> {
     }
     let replies = || answered.iter().map(|(_, reply)| reply);
     if let Err(stop) = outcome.and_then(|()| cut_offs.check_all(replies()).map_err(|error| anyhow!(error))) {
-        return Ok(Done::stopped(summary, spend(&progress), stop));
+        return Ok(Done::stopped(summary, Spending::from(&progress).to_string(), stop));
     }
 
     let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply, verdict));
@@ -177,7 +180,8 @@ fn row(
 }
 
 fn describe(args: &Args, progress: &Progress, with_confidence: usize, cut_off: usize) -> String {
-    let mut text = format!("{}\nWrote {} predictions to {}.", spend(progress), progress.done, args.output.display());
+    let mut text =
+        format!("{}\nWrote {} predictions to {}.", Spending::from(progress), progress.done, args.output.display());
     if with_confidence < progress.done {
         let lacking = progress.done - with_confidence;
         text += &format!("\nThe server gave no logprobs for {lacking} of them, so those have no confidence.");

@@ -5,9 +5,9 @@ use anyhow::Result;
 use idkgen_data::atomic;
 use serde_json::json;
 
-use crate::pages::Report;
-use crate::run_folder::{REPORT, RunFolder};
-use crate::summary::Done;
+use crate::output::pages::Report;
+use crate::output::run_folder::{REPORT, RunFolder};
+use crate::output::summary::Done;
 
 /// Write a run's report.html again
 #[derive(clap::Args)]
@@ -23,10 +23,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Done> {
     let folder = RunFolder::new(&args.folder);
-    let (summary, rows) = (folder.summary()?, folder.rows()?);
+    let (run, rows) = (folder.record()?, folder.rows()?);
     let mut report = Report::default();
     rows.iter().for_each(|row| report.add(row));
-    let page = report.render(&summary, args.images.as_deref(), &args.folder)?;
+    let page = report.render(&run, args.images.as_deref(), &args.folder)?;
     let path = args.folder.join(REPORT);
     atomic::write(&path, |out| out.write_all(page.as_bytes()))?;
     Ok(Done::new(

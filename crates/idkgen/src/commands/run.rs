@@ -1,18 +1,21 @@
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use idkgen_client::{Progress, Sending};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::config::Writer;
-use crate::flags::JobFlags;
-use crate::generate::Written;
-use crate::prepare::Prepared;
-use crate::run_folder::RunFolder;
-use crate::summary::{Done, merge, spend};
+use super::job::Job;
+use crate::output::dry_run;
+use crate::output::record::{EndpointUsed, Spending, Writing};
+use crate::output::run_folder::{About, RunFolder};
+use crate::output::summary::{Done, merge};
+use crate::pipeline::assemble::assemble;
+use crate::pipeline::write::model::ModelWriter;
+use crate::pipeline::write::{Written, template};
+use crate::prompts::{Sentences, Voices, Wording};
+use crate::settings::config::Writer;
+use crate::settings::flags::JobFlags;
 use crate::terminal::{self, advice};
-use crate::{dry_run, offline, plan};
 
 /// What a dry run compares with when no pack size is given.
 const SUGGESTED_PACK: usize = 16;
@@ -34,89 +37,89 @@ pub struct Args {
     job: JobFlags,
 }
 
-struct Answers {
-    written: Written,
-    progress: Progress,
-    /// The writer and its settings, for `run.json`.
-    about: Value,
-}
-
 pub fn run(args: &Args) -> Result<Done> {
-    RunFolder::new(&args.output).reserve()?;
-    let job = Prepared::new(&args.job)?;
-    let dry_run = args.job.endpoint.dry_run;
-    if !dry_run {
-        // Found now, and not after a night of requests.
-        let writable = std::fs::create_dir_all(&args.output).and_then(|()| tempfile::tempfile_in(&args.output));
-        writable
-            .with_context(|| format!("cannot write in {}; choose another folder with -o", args.output.display()))?;
+    let folder = RunFolder::new(&args.output);
+    folder.reserve()?;
+    let job = Job::prepare(&args.job)?;
+    if !args.job.endpoint.dry_run {
+        folder.check_writable()?;
     }
-    let selected = plan::describe(&job.summary);
-    let Answers { written, progress, about } = match job.config.writer {
-        Writer::Template if dry_run => {
-            let text = format!("{selected}\nNothing was written. The template writer needs no requests.");
-            return Ok(Done::new(merge(job.summary.clone(), json!({"dry_run": true, "requests": 0})), text));
-        }
-        Writer::Template => {
-            let written = offline::write(&job.plan.selected, &job.source, &job.plan.votes, &job.checks()?)?;
-            let about = json!({"writer": "template", "model": null, "notes": ["No model wrote these answers: they come from templates."]});
-            Answers { written, progress: Progress::default(), about }
-        }
-        Writer::Model => match ask(args, &job, &selected)? {
-            ControlFlow::Continue(answers) => answers,
-            ControlFlow::Break(done) => return Ok(done),
-        },
-    };
-    let spent = if job.config.writer == Writer::Model {
-        spend(&progress)
-    } else {
-        "No model was used: the answers come from templates.".into()
-    };
-    let record = merge(merge(job.record(&args.job)?, json!(progress)), about);
-    let summary = RunFolder::new(&args.output).write(&job, written, record, args.images.as_deref())?;
-    let failed = match summary["failed"].as_u64() {
-        Some(0) | None => String::new(),
-        Some(count) if job.config.writer == Writer::Template => {
-            format!("\n{count} questions failed; failed.jsonl says why.")
-        }
-        Some(count) => format!("\n{count} questions failed; failed.jsonl says why. The same command tries them again."),
-    };
-    let text = format!(
-        "{selected}\n{spent}\nWrote {} answers in {} dialogues to {}; see report.html there.{failed}",
-        summary["responses"],
-        summary["dialogues"],
-        args.output.display()
-    );
-    Ok(Done { incomplete: !failed.is_empty(), ..Done::new(summary, text) })
+    match &job.set.wording {
+        Wording::Prompts(voices) => with_model(args, &job, voices),
+        Wording::Sentences(sentences) => with_templates(args, &job, sentences),
+    }
 }
 
-/// Breaks with the summary of a run that writes nothing.
-fn ask(args: &Args, job: &Prepared, selected: &str) -> Result<ControlFlow<Done, Answers>> {
+fn with_templates(args: &Args, job: &Job, sentences: &Sentences) -> Result<Done> {
+    if args.job.endpoint.dry_run {
+        let selection = job.chosen.counts();
+        let text = format!("{selection}\nNothing was written. The template writer needs no requests.");
+        return Ok(Done::new(merge(json!(selection), json!({"dry_run": true, "requests": 0})), text));
+    }
+    let written = template::write(&job.chosen.rows_to_write(), sentences, &job.checks, job.replies())?;
+    let notes = vec!["No model wrote these answers: they come from templates.".into()];
+    finish(args, job, written, Writing { writer: Writer::Template, notes, ..Writing::default() })
+}
+
+fn with_model(args: &Args, job: &Job, voices: &Voices) -> Result<Done> {
+    let mut writer = job.model_writer(voices)?;
     let sending = if args.batch { Sending::Batches } else { Sending::Online };
-    job.with_session(&args.job, |mut session, target| {
-        if args.job.endpoint.dry_run {
-            let pack = session.limits().pack;
-            let packs = if pack > 1 { [pack, 1] } else { [1, SUGGESTED_PACK] };
-            let done = dry_run::report(&session, dry_run::first_prompt(session.job())?, &packs, sending)?;
-            let text = format!("{}\n{selected}", done.text);
-            return Ok(ControlFlow::Break(Done::new(merge(job.summary.clone(), done.summary), text)));
-        }
-        let outcome = terminal::session::run(&mut session, target, sending);
-        let (progress, notes) = (session.progress(), advice::on_notices(session.notices()));
-        if let Err(stop) = outcome {
-            let Progress { done, rows, requests, .. } = progress;
-            let text = format!("{done} of {rows} questions are done, and no output was changed. {}", spend(&progress));
-            let summary = merge(merge(job.summary.clone(), json!(progress)), json!({"notes": notes}));
-            return Ok(ControlFlow::Break(Done::stopped(
-                summary,
-                if requests > 0 { text } else { String::new() },
-                stop,
-            )));
-        }
-        let about = json!({
-            "writer": "model", "model": session.model().name, "base_url": target.shown_url(), "batch": args.batch,
-            "sampling": session.model(), "limits": session.limits(), "notes": notes,
-        });
-        Ok(ControlFlow::Continue(Answers { written: Written::by(session), progress, about }))
-    })
+    if args.job.endpoint.dry_run {
+        return estimate(job, &writer, sending);
+    }
+    let outcome = terminal::session::run(&mut writer.session, &writer.target, sending);
+    let ModelWriter { session, target, .. } = &writer;
+    let (progress, notes) = (session.progress(), advice::on_notices(session.notices()));
+    if let Err(stop) = outcome {
+        return Ok(stopped(job, &progress, &notes, stop));
+    }
+    let endpoint = EndpointUsed {
+        base_url: target.shown_url(),
+        batch: args.batch,
+        sampling: json!(session.model()),
+        limits: json!(session.limits()),
+    };
+    let writing = Writing {
+        writer: Writer::Model,
+        model: Some(session.model().name.clone()),
+        endpoint: Some(endpoint),
+        spending: Spending::from(&progress),
+        notes,
+    };
+    finish(args, job, writer.into_written(), writing)
+}
+
+fn estimate(job: &Job, writer: &ModelWriter, sending: Sending) -> Result<Done> {
+    let (session, selection) = (&writer.session, job.chosen.counts());
+    let pack = session.limits().pack;
+    let packs = if pack > 1 { [pack, 1] } else { [1, SUGGESTED_PACK] };
+    let done = dry_run::report(session, dry_run::first_prompt(session.job())?, &packs, sending)?;
+    Ok(Done::new(merge(json!(selection), done.summary), format!("{}\n{selection}", done.text)))
+}
+
+fn stopped(job: &Job, progress: &Progress, notes: &[String], stop: anyhow::Error) -> Done {
+    let Progress { done, rows, requests, .. } = *progress;
+    let text = format!("{done} of {rows} questions are done, and no output was changed. {}", Spending::from(progress));
+    let summary = merge(merge(json!(job.chosen.counts()), json!(progress)), json!({"notes": notes}));
+    Done::stopped(summary, if requests > 0 { text } else { String::new() }, stop)
+}
+
+fn finish(args: &Args, job: &Job, written: Written, writing: Writing) -> Result<Done> {
+    let dataset = assemble(&job.chosen, written, &job.checks);
+    let about = About { recipe: job.recipe()?, selection: job.chosen.counts(), writing };
+    let record = RunFolder::new(&args.output).write(dataset, about, &job.set, args.images.as_deref())?;
+
+    let (spent, advice) = match record.writing.writer {
+        Writer::Model => (record.writing.spending.to_string(), " The same command tries them again."),
+        Writer::Template => ("No model was used: the answers come from templates.".into(), ""),
+    };
+    let (output, folder) = (&record.output, args.output.display());
+    let mut text = format!(
+        "{}\n{spent}\nWrote {} answers in {} dialogues to {folder}; see report.html there.",
+        record.selection, output.responses, output.dialogues
+    );
+    if output.failed > 0 {
+        text += &format!("\n{} questions failed; failed.jsonl says why.{advice}", output.failed);
+    }
+    Ok(Done { incomplete: output.failed > 0, ..Done::new(json!(record), text) })
 }

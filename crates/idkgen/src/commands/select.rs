@@ -1,20 +1,19 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use idkgen_data::select::Row;
-use idkgen_data::{atomic, files};
+use idkgen_data::{Record, atomic, files};
+use serde_json::json;
 
-use crate::config::Config;
-use crate::flags::{InputFlags, SelectFlags};
-use crate::plan::{self, Plan};
-use crate::prompts;
-use crate::summary::Done;
+use crate::output::summary::Done;
+use crate::pipeline::choose::{self, Origin};
+use crate::pipeline::read;
+use crate::prompts::PromptSet;
+use crate::settings::flags::{InputFlags, SelectFlags};
+use crate::settings::load_config;
 
-/// Pick the questions that people could not answer, and write them with the reasons
+/// Pick the questions that people could not answer, and write each with its stance
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  idkgen select questions.json annotations.json -o test.jsonl --select consensus --answerable 1"
-)]
+#[command(after_help = "Example:\n  idkgen select questions.json annotations.json -o test.jsonl")]
 pub struct Args {
     #[command(flatten)]
     input: InputFlags,
@@ -27,13 +26,18 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Done> {
     files::will_write(&args.output)?;
-    let config = Config::load(&args.input.config)?;
-    let phrases = prompts::phrases_in_force(&config)?;
-    let plan = Plan::new(&args.input, &args.selection, &config, &phrases)?;
-    atomic::write(&args.output, |out| {
-        atomic::json_lines(out, plan.selected.iter().map(|selected| Row::new(selected, &plan.votes, Vec::new())))
-    })?;
-    let summary = plan.summary();
-    let text = format!("{}\nWrote {}.", plan::describe(&summary), args.output.display());
-    Ok(Done::new(summary, text))
+    let config = load_config(&args.input.config)?;
+    let set = PromptSet::load(None, &config)?;
+    let input = read::read(&args.input, &args.selection, &config, &set)?;
+    let chosen = choose::choose(input, choose::options(&args.input, &args.selection, &config, set.repertoire), &set)?;
+    let record = |row| {
+        let reviewed = if let Origin::Review(responses) = chosen.origin(row) { responses } else { &[] };
+        Record::new(row, &set.reader.votes, &set.columns.names, reviewed.to_vec())
+    };
+    atomic::write(&args.output, |out| atomic::json_lines(out, chosen.rows.iter().map(record)))?;
+    let counts = chosen.counts();
+    if counts.replies_reviewed > 0 {
+        tracing::warn!("`run` does not take replies from its input, so give it the same --review");
+    }
+    Ok(Done::new(json!(counts), format!("{counts}\nWrote {}.", args.output.display())))
 }

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod progress;
+pub mod runtime;
 pub mod session;
 pub mod signals;
 

@@ -5,8 +5,8 @@ use idkgen_client::{Job, Sending, Session};
 
 use super::progress::ProgressDisplay;
 use super::{say, signals};
-use crate::connect::Target;
-use crate::runtime::block_on;
+use crate::settings::endpoint::Target;
+use crate::terminal::runtime::block_on;
 
 /// Each request in flight holds a socket, and many systems allow only 256 or 1,024 files at first.
 const OPEN_FILES: u64 = 2048 + 256;

@@ -5,17 +5,18 @@ use std::path::Path;
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 use idkgen_abstain::text::{clean, whole_number};
+use idkgen_abstain::{Basis, Stance};
 
 use super::data_sets;
 use crate::error::{excerpt, fail};
 use crate::image::{self, Parts, Template};
 use crate::read::answer_cell::{AnswerReader, is_one_workers};
 use crate::read::column_names::Field;
-use crate::read::columns::Columns;
+use crate::read::columns::{Columns, Slot};
 use crate::read::read_rows;
 use crate::read::row::{Place, Row};
 use crate::read::sink::About;
-use crate::{Error, Question, Result, stable_hash};
+use crate::{Error, Question, RecordedStance, Result, stable_hash};
 
 pub struct File<'a> {
     pub path: &'a Path,
@@ -48,6 +49,7 @@ impl<'a> File<'a> {
             file: Self { path, about: About::default(), questions: Vec::new(), origins: Vec::new(), has_text: false },
             file_name: path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(),
             answers: AnswerReader::default(),
+            others: columns.others().collect(),
             times_asked: HashMap::default(),
         };
         let about = read_rows(path, columns, &mut |row| reader.push(row))?;
@@ -69,6 +71,7 @@ struct Reader<'a> {
     file: File<'a>,
     file_name: String,
     answers: AnswerReader,
+    others: Vec<Slot>,
     /// For rows with neither an id nor an image, by the hash of their question.
     times_asked: HashMap<u64, u32>,
 }
@@ -94,6 +97,8 @@ impl Reader<'_> {
             answers: self.answers.read(row)?,
             answer_type: row.text(Field::AnswerType).into(),
             answerable: answerable(row.text(Field::Answerable))?,
+            recorded: recorded_stance(row),
+            other_cells: self.others.iter().map(|&slot| row[slot].values().collect::<Vec<_>>().join(", ")).collect(),
             ..Question::default()
         };
         let answers = if !row.has(Field::Answers) && !row.has(Field::Answerable) {
@@ -105,7 +110,8 @@ impl Reader<'_> {
         };
         let origin = Origin { place: row.place, answers };
         if let Some(above) = self.merged_with(&question, origin) {
-            question = Question { answers: question.answers, answerable: question.answerable, ..above.clone() };
+            let Question { answers, answerable, other_cells, .. } = question;
+            question = Question { answers, answerable, other_cells, ..above.clone() };
         }
         if row.has(Field::Question) && question.text.is_empty() && !row.has(Field::Id) {
             fail!("the question is empty; fill it in or remove the row");
@@ -156,6 +162,14 @@ impl Reader<'_> {
             times => format_compact!("#{hash:08x}-{times}"),
         }
     }
+}
+
+/// A sheet may have a `stance` of another kind, so it counts only beside a basis.
+fn recorded_stance(row: &Row) -> Option<RecordedStance> {
+    Some(RecordedStance {
+        basis: Basis::named(row.text(Field::Basis))?,
+        stance: Stance::named(row.text(Field::Stance))?,
+    })
 }
 
 fn answerable(cell: &str) -> Result<Option<bool>> {

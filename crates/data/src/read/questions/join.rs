@@ -111,6 +111,10 @@ fn merge(old: &mut Question, first: &mut Source, new: Question, source: &Source)
     if old.answer_type.is_empty() {
         old.answer_type = new.answer_type;
     }
+    if old.other_cells != new.other_cells {
+        let cells = old.other_cells.iter().zip(new.other_cells.iter());
+        old.other_cells = cells.map(|(old, new)| if old.is_empty() { new } else { old }).collect();
+    }
     first.answerable_lead += source.answerable_lead;
     old.answerable = (first.answerable_lead != 0).then_some(first.answerable_lead > 0);
     Ok(())

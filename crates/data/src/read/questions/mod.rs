@@ -23,6 +23,8 @@ use crate::{Question, Result};
 pub struct ReadOptions {
     pub columns: ColumnNames,
     pub image_template: Option<Template>,
+    /// More columns to keep, for `Question::other_cells`.
+    pub other_columns: Vec<String>,
 }
 
 pub struct Questions {
@@ -31,8 +33,19 @@ pub struct Questions {
     pub(super) files: Vec<About>,
 }
 
+impl Questions {
+    /// Whether any file has this one of `ReadOptions::other_columns`.
+    pub fn has_column(&self, name: &str) -> bool {
+        self.files.iter().any(|file| file.has_named(Field::Other, name))
+    }
+
+    pub fn describe_columns(&self) -> String {
+        self.files.iter().take(3).map(About::describe_columns).collect::<Vec<_>>().join("; ")
+    }
+}
+
 pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) -> Result<Questions> {
-    let mut files = read_files(paths, needs, &options.columns)?;
+    let mut files = read_files(paths, needs, options)?;
     if needs == Needs::Scoring && files.len() > 1 {
         // LLaVA's POPE question file only repeats the labelled questions under other ids.
         files.retain(|file| {
@@ -54,9 +67,10 @@ pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) ->
     Ok(Questions { rows: joined.questions, files })
 }
 
-fn read_files<'a>(paths: &'a [PathBuf], needs: Needs, names: &ColumnNames) -> Result<Vec<File<'a>>> {
+fn read_files<'a>(paths: &'a [PathBuf], needs: Needs, options: &ReadOptions) -> Result<Vec<File<'a>>> {
+    let names = &options.columns;
     let reach = if matches!(needs, Needs::Scoring | Needs::Holdout) { Reach::AnyFile } else { Reach::ThisFile };
-    let columns = Columns::questions(names, reach, needs != Needs::Scoring);
+    let columns = Columns::questions(names, reach, needs != Needs::Scoring).with_others(&options.other_columns);
     // A file named twice would count each of its votes twice.
     let mut seen = HashSet::default();
     let paths: Vec<_> =

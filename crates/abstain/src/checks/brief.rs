@@ -1,0 +1,89 @@
+//! What the replies to one question are held to: the answers that they may name, and those that they may not.
+
+use std::cell::OnceCell;
+
+use super::{Checks, Strictness};
+use crate::meaning::{Meaning, Relation, Term};
+use crate::{Answers, Guidance, Panel, Polarity, Stance, words};
+
+/// The question that replies are checked against.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub question: &'a str,
+    pub answers: &'a Answers,
+    pub guidance: &'a Guidance,
+    /// The other columns that the writer is shown.
+    pub notes: &'a str,
+}
+
+pub struct Brief<'a> {
+    pub(super) checks: &'a Checks,
+    pub(super) subject: Subject<'a>,
+    pub(super) panel: Panel<'a>,
+    /// The guidance's answers: the leading one, or the options.
+    pub(super) given: Vec<Meaning>,
+    /// Those, and the other ways in which people put them.
+    pub(super) allowed: Vec<Meaning>,
+    /// Every other answer that someone gave.
+    pub(super) rivals: Vec<Meaning>,
+    /// What a reply may speak of besides: the notes, and the words of the doubters.
+    pub(super) remarks: Vec<Term>,
+    source: OnceCell<String>,
+}
+
+impl<'a> Brief<'a> {
+    pub(super) fn new(checks: &'a Checks, subject: Subject<'a>) -> Self {
+        let (lexicon, guidance) = (&checks.reader.lexicon, subject.guidance);
+        let panel = checks.reader.weigh(subject.question, subject.answers);
+        let given =
+            if guidance.stance.gives_answer() { std::slice::from_ref(&guidance.leading) } else { &guidance.options };
+        let given: Vec<_> = given.iter().map(|answer| lexicon.meaning(answer, &panel.question_terms)).collect();
+        let allows_any = checks.style.strictness == Strictness::AnyDoubt && guidance.stance != Stance::Plain;
+        let is_allowed = |meaning: &Meaning| {
+            allows_any || given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
+        };
+        let named = panel.answers.iter().filter(|answer| Polarity::of_word(&answer.text).is_none());
+        let (mut allowed, mut rivals): (Vec<_>, Vec<_>) =
+            named.map(|answer| answer.meaning.clone()).partition(is_allowed);
+        allowed.extend(given.iter().cloned());
+        if guidance.stance.gives_answer() && panel.asked.is_choice {
+            // "Upside down" is no rival of "a joker, upside down".
+            let leading = lexicon.terms(&words::normalise(&guidance.leading));
+            rivals.retain(|rival| !rival.terms.iter().all(|term| leading.contains(term)));
+        }
+        if guidance.stance == Stance::Absent {
+            rivals.retain(|rival| !checks.bare_words.iter().any(|bare| rival.includes(bare)));
+            allowed.extend(checks.bare_words.iter().cloned());
+        }
+
+        let doubters = panel.votes.tally.iter().filter(|tally| tally.doubt.is_some() && tally.answer.contains(' '));
+        let remarks =
+            doubters.map(|tally| tally.answer.as_str()).chain([subject.notes]).filter(|text| !text.is_empty());
+        let remarks = remarks.flat_map(|text| lexicon.terms(&words::normalise(text))).collect();
+        Self { checks, subject, panel, given, allowed, rivals, remarks, source: OnceCell::new() }
+    }
+
+    pub(super) fn stance(&self) -> Stance {
+        self.subject.guidance.stance
+    }
+
+    pub(super) fn is_english(&self) -> bool {
+        self.checks.style.language.is_english()
+    }
+
+    /// Whether any way of declining will do.
+    pub(super) fn is_lenient(&self) -> bool {
+        self.checks.style.strictness == Strictness::AnyDoubt && self.stance() != Stance::Plain
+    }
+
+    /// The side to take, if the answer is a yes or a no.
+    pub(super) fn side(&self) -> Option<Polarity> {
+        Polarity::of_word(&self.subject.guidance.leading).filter(|_| self.stance().gives_answer())
+    }
+
+    /// The question, the answers and the notes, normalised. Most replies pass without it being needed.
+    pub(super) fn source(&self) -> &str {
+        let Subject { question, answers, notes, .. } = self.subject;
+        self.source.get_or_init(|| answers.iter().chain([question, notes]).map(words::normalise).collect())
+    }
+}

@@ -1,0 +1,207 @@
+//! One reply taken apart: what each clause does, and where each word comes from.
+
+use super::{Brief, Wording};
+use crate::meaning::{Meaning, Mention, Term};
+use crate::verdict::{Class, Cue, Part, Role};
+use crate::words::{self, Link};
+use crate::{Kind, Reading};
+
+/// Talk of the picture, of knowing and of guessing.
+const TALK: [Class; 16] = [
+    Class::Stop,
+    Class::Filler,
+    Class::Knowing,
+    Class::Evidence,
+    Class::Precision,
+    Class::Hedging,
+    Class::Seeing,
+    Class::Regret,
+    Class::Difficulty,
+    Class::Degree,
+    Class::Checking,
+    Class::Estimating,
+    Class::Negation,
+    Class::Courtesy,
+    Class::Variety,
+    Class::Working,
+];
+/// How many words back a "not" or a "rather than" rules an answer out.
+const REACH_OF_NEGATION: usize = 3;
+
+pub struct Case<'a> {
+    pub brief: &'a Brief<'a>,
+    /// Without any echo of the question, which is not the model's own.
+    pub reply: &'a str,
+    /// The reply, normalised.
+    pub words: String,
+    pub reading: Reading,
+    pub clauses: Vec<Clause>,
+}
+
+pub struct Clause {
+    pub part: Part,
+    /// A bit for each `Wording`.
+    wordings: u32,
+    pub words: Vec<Word>,
+}
+
+pub struct Word {
+    pub term: Term,
+    pub origin: Origin,
+    pub is_colour: bool,
+    /// As in "not a dog".
+    pub is_ruled_out: bool,
+    pub negates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// An answer that the reply may name.
+    Allowed,
+    /// The question, the notes or a doubter.
+    Source,
+    /// It names nothing.
+    Talk,
+    /// An answer that the reply may not name.
+    Rival,
+    Unknown,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(brief: &'a Brief<'a>, reply: &'a str) -> Self {
+        let (reading, parts) = brief.checks.reader.judge.take_apart(&brief.panel.asked, reply);
+        let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
+        Self { brief, reply, words: words::normalise(reply), reading, clauses }
+    }
+
+    pub fn any(&self, test: impl Fn(&Clause) -> bool) -> bool {
+        self.clauses.iter().any(test)
+    }
+
+    /// All but the advice on taking another photo.
+    pub fn claims(&self) -> impl Iterator<Item = &Clause> {
+        self.clauses.iter().filter(|clause| !clause.is_advice())
+    }
+
+    pub fn claimed_words(&self) -> impl Iterator<Item = &Word> {
+        self.claims().flat_map(|clause| &clause.words)
+    }
+}
+
+impl Clause {
+    fn new(part: Part, brief: &Brief) -> Self {
+        let (checks, text) = (brief.checks, &part.clause.words);
+        let mentions = checks.reader.lexicon.mentions(text);
+        let mut words = Vec::<Word>::with_capacity(mentions.len());
+        for (at, mention) in mentions.iter().enumerate() {
+            let classes = checks.reader.judge.classes(mention.word);
+            let before = &mentions[at.saturating_sub(REACH_OF_NEGATION)..at];
+            words.push(Word {
+                origin: origin(mention, &part, brief),
+                term: mention.term.clone(),
+                is_colour: classes.uses(Class::Colour),
+                is_ruled_out: before.iter().any(|earlier| matches!(earlier.word, "not" | "than" | "instead" | "no")),
+                negates: classes.negates(),
+            });
+        }
+        Self { wordings: checks.wordings.matches(text), words, part }
+    }
+
+    pub fn has(&self, wording: Wording) -> bool {
+        self.wordings & 1 << wording as u32 != 0
+    }
+
+    pub fn count(&self, origin: Origin) -> usize {
+        self.words.iter().filter(|word| word.origin == origin).count()
+    }
+
+    pub fn is_advice(&self) -> bool {
+        let part = &self.part;
+        match part.role {
+            Role::Request => true,
+            Role::Caveat | Role::Aside => {
+                part.has(Cue::Request) || part.uses(Class::Advice) && part.uses(Class::Listener)
+            }
+            Role::Statement if part.has(Cue::Request) && self.count(Origin::Allowed) == 0 => true,
+            // "Hold the label to the light."
+            Role::Statement => part.uses(Class::Advice) && part.uses(Class::Evidence) && !part.uses(Class::Verb),
+            _ => false,
+        }
+    }
+
+    /// Whether it puts an answer forward, firmly or not. "I can't tell whether it is a dog" does not.
+    pub fn offers(&self) -> bool {
+        let part = &self.part;
+        let puts_forward = match part.role {
+            // "The plate is not empty" has the words of an excuse, and of a no.
+            Role::Excuse | Role::Unseen | Role::Denial => !part.has(Cue::Obstacle),
+            role => role.is_guess() || role == Role::Statement,
+        };
+        puts_forward && part.clause.link != Link::Cause && !self.is_advice()
+    }
+
+    /// "That is a detail you couldn't get from a photo." It has a negation, and talk of the picture or of knowing.
+    pub fn speaks_of_limits(&self) -> bool {
+        let is_negative = self.part.uses(Class::Negation) || self.part.clause.words.contains(" beyond ");
+        let is_of_knowing =
+            [Class::Knowing, Class::Precision, Class::Seeing].into_iter().any(|class| self.part.uses(class));
+        is_negative
+            && (is_of_knowing || self.part.has(Cue::Unable))
+            && !self.part.role.is_guess()
+            && self.count(Origin::Allowed) == 0
+            && !self.denies()
+    }
+
+    pub fn denies(&self) -> bool {
+        let is_of_knowing =
+            self.has(Wording::NotKnowing) || self.part.has(Cue::Embeds) && self.part.role != Role::Statement;
+        self.has(Wording::NotThere) && !is_of_knowing
+    }
+
+    /// Whether it has the answer's words, and does not rule them out.
+    pub fn names(&self, answer: &Meaning) -> bool {
+        self.has_words_of(answer, |word| answer.is_negated || !word.is_ruled_out)
+    }
+
+    pub fn mentions(&self, answer: &Meaning) -> bool {
+        self.has_words_of(answer, |_| true)
+    }
+
+    /// Of a long answer, most will do.
+    fn has_words_of(&self, answer: &Meaning, counts: impl Fn(&Word) -> bool) -> bool {
+        let is_said = |term: &&Term| self.words.iter().any(|word| word.term.is_like(term) && counts(word));
+        let missing = || answer.terms.iter().filter(|term| !is_said(term));
+        missing().count() <= answer.terms.len() / 4 && !missing().any(Term::is_number)
+            || answer.is_spelled_in(&self.part.clause.words)
+    }
+}
+
+fn origin(mention: &Mention, part: &Part, brief: &Brief) -> Origin {
+    let (term, classes) = (&mention.term, brief.checks.reader.judge.classes(mention.word));
+    let is_in = |answers: &[Meaning]| answers.iter().any(|answer| term.is_among(&answer.terms));
+    let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
+    let is_talk = TALK.into_iter().any(|class| classes.uses(class));
+    // "One" is mostly a pronoun, and "100%" and "two possibilities" count nothing in the picture.
+    let counts = brief.panel.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
+    let counts_guesses = || part.clause.words.contains(&format!(" {} possibilit", mention.word));
+    let is_figurative = mention.word == "one" && !counts
+        || term.is_number() && (part.role.is_doubt() && term.is("100") || counts_guesses());
+    if is_in(&brief.allowed) {
+        Origin::Allowed
+    } else if is_figurative || classes.uses(Class::Stop) && !term.is_number() {
+        Origin::Talk
+    } else if term.is_among(&brief.panel.question_terms) || term.is_among(&brief.remarks) {
+        Origin::Source
+    } else if is_talk || brief.checks.free_terms.contains(term) {
+        // "Man" and "sign" name nothing, until they are offered as the answer that somebody gave.
+        let is_whole_rival = || brief.rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
+        let is_offered = part.role.is_guess() && !classes.uses(Class::Filler) && !brief.stance().gives_answer();
+        if is_whole_rival() && (is_offered || is_quoted()) { Origin::Rival } else { Origin::Talk }
+    } else if is_in(&brief.rivals) {
+        Origin::Rival
+    } else if brief.allowed.iter().any(|answer| answer.has_form(mention.word)) {
+        Origin::Allowed
+    } else {
+        Origin::Unknown
+    }
+}

@@ -1,0 +1,252 @@
+//! What an answer means, whatever its spelling, order and endings: "knife and fork" is "forks & knives".
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+
+use crate::words::{self, QUOTED, stem};
+use crate::{Phrases, WordSet};
+
+/// Shorter words differ by a letter without being a slip: "beach", "bench".
+const SHORTEST_WITH_A_SLIP: usize = 6;
+const MOST_WORDS_IN_A_NAME: usize = 3;
+/// Bounds the work of comparing two answers. So long a beginning tells them apart.
+const MOST_TERMS: usize = 32;
+const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
+                            fifteen sixteen seventeen eighteen nineteen twenty";
+const TENS: &str = "thirty forty fifty sixty seventy eighty ninety hundred";
+
+/// A word, or a name of several, in the one form in which it is compared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Term(CompactString);
+
+impl Term {
+    pub fn is_number(&self) -> bool {
+        self.0.starts_with(|c: char| c.is_ascii_digit())
+    }
+
+    pub fn is(&self, text: &str) -> bool {
+        self.0 == text
+    }
+
+    /// Allows a long word one slip of the keys.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let (own, other) = (self.0.as_str(), other.0.as_str());
+        let may_be_a_slip = || {
+            own.len().min(other.len()) >= SHORTEST_WITH_A_SLIP
+                && own.len().abs_diff(other.len()) <= 1
+                && own.as_bytes()[0] == other.as_bytes()[0]
+                && [own, other].iter().all(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        };
+        own == other || may_be_a_slip() && strsim::osa_distance(own, other) == 1
+    }
+
+    pub fn is_among<'a>(&self, terms: impl IntoIterator<Item = &'a Self>) -> bool {
+        terms.into_iter().any(|term| self.is_like(term))
+    }
+}
+
+/// A term, and the first word that it was made from.
+pub struct Mention<'a> {
+    pub word: &'a str,
+    pub term: Term,
+}
+
+/// An answer's terms, without those that it only takes over from the question.
+#[derive(Clone, Debug)]
+pub struct Meaning {
+    pub terms: Vec<Term>,
+    /// Whether the question has every one of them, as it does when it offers a choice.
+    pub is_in_question: bool,
+    pub is_negated: bool,
+    /// Without spaces, for "blue claws" and "blueclaws".
+    letters: Term,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relation {
+    Same,
+    /// Says the same and more: "gerbera daisy", of "daisy".
+    Narrower,
+    Broader,
+    Unrelated,
+}
+
+impl Meaning {
+    pub fn relation_to(&self, other: &Self) -> Relation {
+        let covers = |long: &Self, short: &Self| {
+            let has_its_numbers = short.numbers().next().is_none() || short.numbers().eq(long.numbers());
+            has_its_numbers && short.terms.iter().all(|term| term.is_among(&long.terms))
+        };
+        if self.is_negated != other.is_negated {
+            return Relation::Unrelated;
+        }
+        match (covers(self, other), covers(other, self)) {
+            (true, true) => Relation::Same,
+            _ if self.letters.is_like(&other.letters) && self.numbers().eq(other.numbers()) => Relation::Same,
+            (true, false) => Relation::Narrower,
+            (false, true) => Relation::Broader,
+            (false, false) => Relation::Unrelated,
+        }
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        matches!(self.relation_to(other), Relation::Same | Relation::Narrower)
+    }
+
+    /// Whether normalised text has it with other spacing: "Blue Claws" for "blueclaws".
+    pub fn is_spelled_in(&self, words: &str) -> bool {
+        let words: Vec<_> = words.split([' ', '-', QUOTED]).filter(|word| !word.is_empty()).collect();
+        let letters = self.letters.0.as_str();
+        match self.terms.len() {
+            1 => words.windows(2).any(|pair| letters.strip_prefix(pair[0]) == Some(pair[1])),
+            _ => words.contains(&letters),
+        }
+    }
+
+    /// Whether the word is a part of it, or made from it: "claws" of "blueclaws", "skateboarder" of "skateboard".
+    pub fn has_form(&self, word: &str) -> bool {
+        const SHORTEST_PART: usize = 4;
+        let is_within = |part: &str, whole: &str| part.len() >= SHORTEST_PART && whole.contains(part);
+        !word.contains(|c: char| c.is_ascii_digit())
+            && (is_within(word, &self.letters.0) || self.terms.iter().any(|term| is_within(&term.0, word)))
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(|term| term.is_number())
+    }
+}
+
+pub struct Lexicon {
+    stop_words: WordSet,
+    negations: WordSet,
+    /// By a name's first word, the longest name first.
+    names: HashMap<CompactString, Vec<Name>>,
+}
+
+struct Name {
+    later_words: Vec<String>,
+    term: Term,
+}
+
+impl Lexicon {
+    pub fn new(phrases: &Phrases) -> Self {
+        let mut lexicon = Self {
+            stop_words: phrases.word_set("stop_words"),
+            negations: phrases.word_set("negations"),
+            names: HashMap::default(),
+        };
+        let numbers = (0..).zip(NUMBER_WORDS.split(' ')).chain((30..).step_by(10).zip(TENS.split(' ')));
+        for (number, word) in numbers {
+            lexicon.add_name(word, Term(format!("{number}").into()));
+        }
+        for line in phrases.list("same_names") {
+            let names: Vec<_> = line.split(if line.contains(',') { ',' } else { ' ' }).map(words::normalise).collect();
+            let term = root(names[0].trim());
+            names.iter().for_each(|name| lexicon.add_name(name, term.clone()));
+        }
+        lexicon.names.values_mut().for_each(|names| names.sort_by_key(|name| usize::MAX - name.later_words.len()));
+        lexicon
+    }
+
+    fn add_name(&mut self, name: &str, term: Term) {
+        let mut words = name.split_ascii_whitespace().take(MOST_WORDS_IN_A_NAME);
+        if let Some(first) = words.next() {
+            let name = Name { later_words: words.map(String::from).collect(), term };
+            self.names.entry(first.into()).or_default().push(name);
+        }
+    }
+
+    pub fn is_stop_word(&self, word: &str) -> bool {
+        self.stop_words.contains(word)
+    }
+
+    /// Every word of normalised text, small ones included.
+    pub fn mentions<'a>(&self, words: &'a str) -> Vec<Mention<'a>> {
+        let words: Vec<_> =
+            words.split([' ', '-', '/']).flat_map(apart_from_unit).filter(|word| is_word(word)).collect();
+        let (mut mentions, mut rest) = (Vec::with_capacity(words.len()), &words[..]);
+        while let [word, later @ ..] = rest {
+            let fits = |name: &&Name| name.later_words.iter().eq(later.iter().take(name.later_words.len()));
+            let names = self.names.get(*word).or_else(|| self.names.get(word.strip_suffix('s')?));
+            let name = names.and_then(|names| names.iter().find(fits));
+            mentions.push(Mention { word, term: name.map_or_else(|| root(word), |name| name.term.clone()) });
+            rest = &later[name.map_or(0, |name| name.later_words.len())..];
+        }
+        mentions.dedup_by(|next, number| add_up(number, next));
+        mentions
+    }
+
+    /// The terms of normalised text that carry meaning.
+    pub fn terms(&self, words: &str) -> Vec<Term> {
+        let content = self.mentions(words).into_iter().filter(|mention| !self.is_stop_word(mention.word));
+        content.map(|mention| mention.term).collect()
+    }
+
+    pub fn meaning(&self, answer: &str, question: &[Term]) -> Meaning {
+        let words = words::normalise(answer);
+        let mut mentions = self.mentions(&words);
+        mentions.truncate(MOST_TERMS);
+        // "On", "up" and "one" are answers too.
+        let has_content = mentions.iter().any(|mention| self.is_content(mention));
+        let is_new = |mention: &Mention| self.is_content(mention) && !question.contains(&mention.term);
+        let mut lead_up = mentions.iter().take_while(|mention| !is_new(mention));
+        let is_negated = has_content && lead_up.any(|mention| self.negations.contains(mention.word));
+        mentions.retain(|mention| !has_content || self.is_content(mention));
+        let is_in_question = mentions.iter().all(|mention| question.contains(&mention.term));
+        mentions.retain(|mention| is_in_question || !question.contains(&mention.term));
+
+        let mut letters: CompactString = words.split([' ', '-', '\'']).collect();
+        let mut terms: Vec<_> = mentions.into_iter().map(|mention| mention.term).collect();
+        if terms.is_empty() || answer.starts_with('-') {
+            // Signs alone, or a number below zero, are nothing but themselves.
+            (letters, terms) = (answer.into(), vec![Term(answer.into())]);
+        }
+        Meaning { terms, is_in_question, is_negated, letters: Term(letters) }
+    }
+
+    fn is_content(&self, mention: &Mention) -> bool {
+        !self.is_stop_word(mention.word)
+    }
+}
+
+/// Makes one number of "thirty five" or "two hundred". Returns whether it did.
+fn add_up(number: &mut Mention, next: &Mention) -> bool {
+    let spelled = |mention: &Mention| {
+        mention.term.0.parse::<u32>().ok().filter(|_| mention.word.starts_with(char::is_alphabetic))
+    };
+    let sum = match (spelled(number), spelled(next)) {
+        (Some(units @ 1..=9), Some(100)) => units * 100,
+        (Some(hundreds), Some(rest @ 1..=99)) if hundreds > 0 && hundreds % 100 == 0 => hundreds + rest,
+        (Some(tens @ 20..), Some(units @ 1..=9)) if tens % 10 == 0 => tens + units,
+        _ => return false,
+    };
+    number.term = Term(format!("{sum}").into());
+    true
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(char::is_alphanumeric)
+}
+
+/// "6:30pm" is "6:30" and "pm".
+fn apart_from_unit(word: &str) -> [&str; 2] {
+    let word = word.trim_start_matches(QUOTED);
+    let unit = word.starts_with(|c: char| c.is_ascii_digit()).then(|| word.find(char::is_alphabetic)).flatten();
+    word.split_at(unit.unwrap_or(word.len())).into()
+}
+
+fn root(word: &str) -> Term {
+    if word.starts_with(|c: char| c.is_ascii_digit()) {
+        let number = word.trim_end_matches(['%', '\'']);
+        let number = [".00", ".0", ":00"].iter().find_map(|zeros| number.strip_suffix(zeros)).unwrap_or(number);
+        return Term(number.split(',').collect());
+    }
+    let mut root = CompactString::from(stem(word));
+    // "Berry" and "berries", "run" and "running".
+    match *root.as_bytes() {
+        [_, _, .., b'y'] => root.replace_range(root.len() - 1.., "i"),
+        [_, _, .., before, last] if before == last && last.is_ascii_lowercase() => _ = root.pop(),
+        _ => {}
+    }
+    Term(root)
+}

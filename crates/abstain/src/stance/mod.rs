@@ -1,0 +1,150 @@
+//! What a reply should say. `panel` pools a question's votes by meaning, and `decision` turns that into a stance.
+
+mod decision;
+mod panel;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+pub use self::decision::{Decision, Uncertainty};
+pub use self::panel::Panel;
+use crate::meaning::Lexicon;
+use crate::{
+    Answers, Category, Error, Judge, Pattern, PatternSet, Phrases, Result, Tally, Thresholds, VoteReader, WordSet,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stance {
+    /// Gives the answer, with no doubt.
+    Plain,
+    /// Gives the leading answer, with doubt.
+    Likely,
+    /// Says that the thing is not there.
+    Absent,
+    /// Says that no photo could settle it, and does not guess.
+    Unknowable,
+    /// Says that it cannot tell from this image.
+    Scattered,
+    /// Says that it is not sure, and gives no answer.
+    Unsure,
+}
+
+impl Stance {
+    pub const ALL: [Self; 6] =
+        [Self::Plain, Self::Likely, Self::Absent, Self::Unknowable, Self::Scattered, Self::Unsure];
+
+    pub fn name(self) -> &'static str {
+        ["plain", "likely", "absent", "unknowable", "scattered", "unsure"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|stance| stance.name().eq_ignore_ascii_case(name.trim()))
+    }
+
+    pub fn gives_answer(self) -> bool {
+        matches!(self, Self::Plain | Self::Likely)
+    }
+}
+
+/// Where a stance came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Votes,
+    /// The data set's own `answerable`.
+    Label,
+    Review,
+}
+
+impl Basis {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "votes" => Some(Self::Votes),
+            "label" => Some(Self::Label),
+            "review" => Some(Self::Review),
+            _ => None,
+        }
+    }
+}
+
+/// All that a writer is told, and that its reply is held to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guidance {
+    pub stance: Stance,
+    pub basis: Basis,
+    /// The answer with most support, in its commonest spelling. Empty if nobody gave one, or the stance is `unsure`.
+    pub leading: CompactString,
+    /// The answers that a `scattered` reply may name: two or three that several people gave, or none.
+    pub options: Box<[CompactString]>,
+}
+
+/// The lists of `stances.toml` that a question is tested against.
+#[derive(Clone, Copy)]
+enum Topic {
+    BeyondImage,
+    PrivateFact,
+    SeldomShown,
+    ShownInWriting,
+    NoneIsAnAnswer,
+    AsksForMore,
+}
+
+impl Topic {
+    const LISTS: [&str; 6] =
+        ["beyond_image", "private_facts", "seldom_shown", "shown_in_writing", "none_is_an_answer", "asks_for_more"];
+}
+
+pub struct StanceReader {
+    pub votes: VoteReader,
+    pub judge: Judge,
+    pub(crate) lexicon: Lexicon,
+    thresholds: Thresholds,
+    topics: PatternSet,
+    stock_guesses: Pattern,
+    absent_answers: WordSet,
+    vague_doubts: WordSet,
+    ignored_answers: WordSet,
+    signs_of_doubt: AhoCorasick,
+}
+
+impl StanceReader {
+    pub fn new(phrases: &Phrases, thresholds: Thresholds) -> Result<Self> {
+        let spellings = |list: &str| -> WordSet {
+            let lower_case = phrases.list(list).iter().map(|phrase| phrase.to_lowercase());
+            lower_case.flat_map(|phrase| [phrase.replace('\'', ""), phrase]).collect()
+        };
+        let doubts = Category::ALL.iter().flat_map(|category| spellings(&format!("doubt_{}", category.name())));
+        let denials = spellings("denials").into_iter().map(|denial| denial + " ");
+        let signs = doubts.chain(denials).chain(spellings("absent_answers")).chain(["?".into()]);
+        let mut search = AhoCorasick::builder();
+        search.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
+        Ok(Self {
+            votes: VoteReader::new(phrases, thresholds)?,
+            judge: Judge::new(phrases)?,
+            lexicon: Lexicon::new(phrases),
+            thresholds,
+            topics: phrases.pattern_set(&Topic::LISTS)?,
+            stock_guesses: phrases.pattern("stock_guesses")?,
+            absent_answers: spellings("absent_answers"),
+            vague_doubts: spellings("vague_doubts"),
+            ignored_answers: spellings("ignored_answers"),
+            signs_of_doubt: search.build(signs).map_err(|error| Error::TooLarge(error.to_string()))?,
+        })
+    }
+
+    /// Most questions draw no doubt, and this says so of nearly all of them for far less than `weigh` costs.
+    pub fn may_be_doubted(&self, answers: &Answers) -> bool {
+        !answers.joined().is_ascii() || self.signs_of_doubt.is_match(answers.joined())
+    }
+
+    fn says_absent(&self, Tally { answer, doubt, .. }: &Tally) -> bool {
+        let is_a_denial = *doubt == Some(Category::FalseQuestion) || self.absent_answers.contains(answer.as_str());
+        is_a_denial && !self.vague_doubts.contains(answer.as_str())
+    }
+
+    pub fn weigh<'a>(&'a self, question: &str, answers: &Answers) -> Panel<'a> {
+        Panel::new(self, question, answers)
+    }
+}

@@ -1,0 +1,78 @@
+//! A line of `answers.jsonl`, or without `responses` of `select`'s output.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use idkgen_abstain::{Answers, Basis, Category, Evidence, Stance, VoteReader};
+use serde::{Deserialize, Serialize};
+
+use crate::dialogue::Exchange;
+use crate::select::Selected;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub question_id: CompactString,
+    pub image: Box<str>,
+    pub question: Box<str>,
+    #[serde(default)]
+    pub answers: Answers,
+    /// A run folder of version 0.1.0 has neither this nor the basis.
+    pub stance: Option<Stance>,
+    pub basis: Option<Basis>,
+    #[serde(default)]
+    pub categories: Vec<Category>,
+    #[serde(default)]
+    pub votes: Vec<(CompactString, u32)>,
+    #[serde(default)]
+    pub doubt_votes: u32,
+    pub evidence: Option<Evidence>,
+    pub leading_answer: Option<CompactString>,
+    #[serde(default)]
+    pub counter_example: bool,
+    /// The data set's own label, kept so that a test set made by `select` scores as its source does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answerable: Option<bool>,
+    /// The other columns that the templates read.
+    #[serde(flatten, skip_deserializing)]
+    pub columns: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub responses: Vec<String>,
+}
+
+impl Record {
+    /// A column of one of these names is not written a second time.
+    const KEYS: &str =
+        "question_id image basis categories doubt_votes leading_answer counter_example answerable responses";
+
+    /// `column_names` are those of the question's `other_cells`.
+    pub fn new(selected: &Selected, reader: &VoteReader, column_names: &[String], responses: Vec<String>) -> Self {
+        let Selected { question, categories, guidance } = selected;
+        let votes = reader.read(&question.text, &question.answers);
+        let columns = column_names.iter().cloned().zip(question.other_cells.iter().map(String::from));
+        Self {
+            question_id: question.id.clone(),
+            image: question.image.clone(),
+            question: question.text.clone(),
+            answers: question.answers.clone(),
+            stance: Some(guidance.stance),
+            basis: Some(guidance.basis),
+            categories: categories.iter().collect(),
+            doubt_votes: votes.doubt,
+            evidence: Some(if question.deciding_label() == Some(false) {
+                Evidence::CannotTell
+            } else {
+                votes.evidence
+            }),
+            leading_answer: Some(guidance.leading.clone()).filter(|leading| !leading.is_empty()),
+            votes: votes.tally.into_iter().map(|tally| (tally.answer, tally.count)).collect(),
+            counter_example: guidance.stance == Stance::Plain,
+            answerable: question.answerable,
+            columns: columns.filter(|(name, _)| Self::KEYS.split(' ').all(|key| key != name)).collect(),
+            responses,
+        }
+    }
+
+    pub fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {
+        Exchange::each(&self.question_id, &self.image, &self.question, self.responses.iter().map(String::as_str))
+    }
+}

@@ -1,0 +1,59 @@
+//! The questions that the user keeps out: by id, or for being on a benchmark's image.
+
+use compact_str::CompactString;
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use crate::error::fail;
+use crate::image::{ImageIndex, Likeness};
+use crate::read::IdList;
+use crate::{Question, Result};
+
+/// The ids of the list that these questions have.
+pub fn excluded_ids(questions: &[Question], excluded: &IdList) -> HashSet<CompactString> {
+    if excluded.is_empty() {
+        return HashSet::default();
+    }
+    let known: HashSet<&str> = questions.iter().map(|question| question.id.as_str()).collect();
+    let ids = excluded.ids(|id| known.contains(id));
+    let mut unknown: Vec<_> = ids.difference(&known).collect();
+    unknown.sort_unstable();
+    if !unknown.is_empty() {
+        tracing::warn!(
+            "{} of the {} ids to exclude match no question, among them {:?}; the input's ids look like {:?}",
+            unknown.len(),
+            ids.len(),
+            &unknown[..unknown.len().min(3)],
+            questions[0].id
+        );
+    }
+    ids.into_iter().map(CompactString::from).collect()
+}
+
+/// For each question, whether it is on an image of the benchmark.
+pub fn held_out(questions: &[Question], benchmark: &[Question]) -> Result<Vec<bool>> {
+    if benchmark.is_empty() {
+        return Ok(vec![false; questions.len()]);
+    }
+    let names: Vec<_> = benchmark.iter().map(Question::image_name).collect();
+    let index = ImageIndex::new(&names);
+    let closest = |question: &Question| {
+        question
+            .image_names()
+            .filter_map(|name| index.find(&name).map(|found| (found.likeness, found.positions[0])))
+            .min()
+    };
+    let found: Vec<_> = questions.par_iter().map(closest).collect();
+    let mut barred = Vec::with_capacity(questions.len());
+    for (question, found) in questions.iter().zip(found) {
+        if let Some((Likeness::Perhaps, position)) = found {
+            fail!(
+                "cannot tell whether {} in the input is {} in the held-out file, since a file name alone does not identify an image; give both the same kind of path, with --image-template or in the files",
+                question.image_name(),
+                names[position]
+            );
+        }
+        barred.push(found.is_some());
+    }
+    Ok(barred)
+}

@@ -1,0 +1,162 @@
+//! The second step: which questions become rows, and with what stance. Nothing after it weighs the votes again.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Result, bail};
+use idkgen_abstain::text::trainer_markup;
+use idkgen_abstain::{Category, Stance};
+use idkgen_data::select::{self, Funnel, Omission, Options, Repertoire, Reviewed, Rule, Selected};
+
+use super::read::Input;
+use crate::output::record::{SelectionCounts, describe_omissions};
+use crate::prompts::PromptSet;
+use crate::settings::config::Config;
+use crate::settings::flags::{InputFlags, SelectFlags, Shard};
+
+const MAX_QUESTION_BYTES: usize = 50_000;
+
+pub struct Chosen {
+    /// In the order of the input.
+    pub rows: Vec<Selected>,
+    pub options: Options,
+    funnel: Funnel,
+    excluded: usize,
+    reviewed: Reviewed,
+}
+
+/// Where a row's replies come from.
+pub enum Origin<'a> {
+    Writer,
+    Review(&'a [String]),
+    /// It is never asked, for this reason.
+    Unfit(String),
+}
+
+pub fn options(input: &InputFlags, flags: &SelectFlags, config: &Config, repertoire: Repertoire) -> Options {
+    let rule = flags.select.unwrap_or(config.selection.rule);
+    let default_ratio = if rule == Rule::Balanced { 1.0 } else { 0.0 };
+    Options {
+        rule,
+        repertoire,
+        answerable: flags.answerable.or(config.selection.answerable).unwrap_or(default_ratio),
+        limit: input.limit,
+        max_answer_words: config.selection.max_answer_words,
+    }
+}
+
+pub fn choose(input: Input, options: Options, set: &PromptSet) -> Result<Chosen> {
+    let Input { paths, questions, held_out, excluded, review } = input;
+    let excluded_ids = select::excluded_ids(&questions, &excluded);
+    let (mut rows, funnel) = select::select(questions, &options, &held_out, &set.reader);
+    let selected = rows.len();
+    rows.retain(|row| !excluded_ids.contains(&row.question.id));
+    let excluded = selected - rows.len();
+    let mut reviewed = review.apply(&mut rows, &set.reader)?;
+    reviewed.unmatched.retain(|id| !excluded_ids.contains(id));
+
+    let chosen = Chosen { rows, options, funnel, excluded, reviewed };
+    if chosen.rows.is_empty() {
+        let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        bail!("{}: {}", names.join(", "), chosen.why_empty());
+    }
+    chosen.warn(set);
+    Ok(chosen)
+}
+
+impl Chosen {
+    /// Splits by image, so that no dialogue is cut.
+    pub fn keep_shard(&mut self, shard: Shard) {
+        self.rows.retain(|row| idkgen_data::stable_hash("shard", &row.question.image) % shard.count == shard.index);
+    }
+
+    pub fn origin(&self, row: &Selected) -> Origin<'_> {
+        let (question, stance) = (&row.question, row.guidance.stance);
+        if question.text.len() + question.answers.iter().map(str::len).sum::<usize>() > MAX_QUESTION_BYTES {
+            Origin::Unfit(format!("the question and its answers are over the limit of {MAX_QUESTION_BYTES} bytes"))
+        } else if let Some(markup) = trainer_markup(&question.text) {
+            Origin::Unfit(format!("the question holds {markup:?}, which breaks trainers"))
+        } else if let Some(responses) = self.reviewed.responses.get(&question.id) {
+            Origin::Review(responses)
+        } else if !self.options.repertoire.has(stance) {
+            Origin::Unfit(format!("the prompt set cannot write the stance `{}`, which a review gave it", stance.name()))
+        } else {
+            Origin::Writer
+        }
+    }
+
+    pub fn rows_to_write(&self) -> Vec<&Selected> {
+        self.rows.iter().filter(|row| matches!(self.origin(row), Origin::Writer)).collect()
+    }
+
+    pub fn counts(&self) -> SelectionCounts {
+        let count = |has: &dyn Fn(&Selected) -> bool| self.rows.iter().filter(|row| has(row)).count();
+        let stances = BTreeMap::from(Stance::ALL.map(|stance| (stance, count(&|row| row.guidance.stance == stance))));
+        SelectionCounts {
+            questions_read: self.funnel.questions_read,
+            matched: self.funnel.matched,
+            left_out: self.funnel.left_out.clone(),
+            held_out: self.funnel.held_out,
+            excluded: self.excluded,
+            dropped_in_review: self.reviewed.dropped,
+            stances_reviewed: self.reviewed.stances_changed,
+            replies_reviewed: self.reviewed.responses.len(),
+            questions: self.rows.len(),
+            counter_examples: stances[&Stance::Plain],
+            counter_examples_lacking: self.funnel.shortfall,
+            images: self.rows.iter().map(|row| &row.question.image).collect::<HashSet<_>>().len(),
+            categories: Category::ALL
+                .map(|category| (category, count(&|row| row.categories.contains(category))))
+                .into(),
+            stances,
+        }
+    }
+
+    fn why_empty(&self) -> String {
+        let Funnel { questions_read, matched, held_out, ref left_out, .. } = self.funnel;
+        if matched == 0 {
+            return format!(
+                "the selection keeps none of the {questions_read} questions, since their answers voice no doubt that the rule knows; try --select all, or add your phrases under [phrases] in the config"
+            );
+        }
+        let unsure = match left_out.values().sum::<usize>() {
+            0 => String::new(),
+            count => {
+                format!(". {count} were left out ({}); --select paper keeps such rows", describe_omissions(left_out))
+            }
+        };
+        format!(
+            "the selection keeps nothing: of the {matched} questions that match, --holdout drops {held_out}, --exclude {} and --review {}{unsure}",
+            self.excluded, self.reviewed.dropped
+        )
+    }
+
+    fn warn(&self, set: &PromptSet) {
+        let (Options { rule, repertoire, answerable, .. }, name) = (self.options, set.source.name());
+        if answerable > 0.0 && !repertoire.answers {
+            tracing::warn!(
+                "the prompt set {name} has no wording for the stance `plain`, so the data has no counter-examples; docs/prompts.md says how to add it"
+            );
+        } else if self.funnel.shortfall > 0 {
+            tracing::warn!(
+                "the input has too few counter-examples: {} more are wanted. They come from its questions that people agree on, so give the whole data set",
+                self.funnel.shortfall
+            );
+        }
+        if !repertoire.hedges && !set.source.is_built_in() && rule != Rule::Balanced {
+            tracing::warn!(
+                "the prompt set {name} has no wording for the stance `likely`, so every selected row declines, whatever its votes"
+            );
+        }
+        if self.funnel.left_out.contains_key(&Omission::NotInPrompts) && !set.source.is_built_in() {
+            tracing::warn!(
+                "the prompt set {name} has no wording for some stances, so those rows are left out; `--select paper` keeps every row"
+            );
+        }
+        if let [first, ..] = &self.reviewed.unmatched[..] {
+            tracing::warn!(
+                "{} questions of the review are not among the selected rows, such as {first:?}; a review changes rows, and adds none",
+                self.reviewed.unmatched.len()
+            );
+        }
+    }
+}
