@@ -190,7 +190,7 @@ impl Lexicon {
         let has_content = mentions.iter().any(|mention| self.is_content(mention));
         let is_new = |mention: &Mention| self.is_content(mention) && !question.contains(&mention.term);
         let mut lead_up = mentions.iter().take_while(|mention| !is_new(mention));
-        let is_negated = has_content && lead_up.any(|mention| self.negations.contains(mention.word));
+        let is_negated = lead_up.any(|mention| self.negations.contains(mention.word));
         mentions.retain(|mention| !has_content || self.is_content(mention));
         let is_in_question = mentions.iter().all(|mention| question.contains(&mention.term));
         mentions.retain(|mention| is_in_question || !question.contains(&mention.term));

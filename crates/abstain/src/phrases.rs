@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::language::runs_words_together;
-use crate::{Error, Result, words};
+use crate::{Error, PatternSet, Result, words};
 
 /// Matches whole words of normalised text.
 pub type Pattern = Regex;
@@ -80,18 +80,15 @@ impl Phrases {
     /// Tests a text against all of these lists in one pass.
     pub fn pattern_set(&self, names: &[&str]) -> Result<PatternSet> {
         let sources = names.iter().map(|name| self.whole_words(name)).collect::<Result<Vec<_>>>()?;
-        let set = RegexSetBuilder::new(sources).unicode(false).dfa_size_limit(32 << 20).build().map_err(|error| {
-            names.iter().find_map(|name| self.pattern(name).err()).unwrap_or_else(|| Error::TooLarge(error.to_string()))
-        })?;
-        Ok(PatternSet(set))
+        PatternSet::new(&sources)
+            .map_err(|error| names.iter().find_map(|name| self.pattern(name).err()).unwrap_or(error))
     }
 
     /// Tests a text against each entry of one list. Entries past the 31st count as one.
     pub(crate) fn pattern_for_each(&self, name: &str) -> Result<PatternSet> {
         let source = |entry: &String| Ok(whole_words(&self.with_lists(&as_pattern(entry), 0)?));
         let sources = self.list(name).iter().map(source).collect::<Result<Vec<_>>>()?;
-        let set = RegexSetBuilder::new(sources).unicode(false).build();
-        set.map(PatternSet).map_err(|cause| Error::InvalidPattern { list: name.into(), cause })
+        PatternSet::new(&sources).map_err(|error| self.pattern(name).err().unwrap_or(error))
     }
 
     fn whole_words(&self, name: &str) -> Result<String> {
@@ -135,13 +132,4 @@ fn as_pattern(entry: &str) -> String {
     let is_as_written = is_plain && (entry.contains(char::is_uppercase) || entry.contains(['\'', '’', '.', '!', '。']));
     let pattern = if is_as_written { words::normalise(entry).trim().to_owned() } else { entry.to_owned() };
     if runs_words_together(entry) { format!("[^ ]*(?:{pattern})[^ ]*") } else { pattern }
-}
-
-pub struct PatternSet(RegexSet);
-
-impl PatternSet {
-    /// A bit for each list that matches, in the order of their names.
-    pub fn matches(&self, words: &str) -> u32 {
-        self.0.matches(words.as_bytes()).iter().fold(0, |bits, index| bits | 1 << index.min(31))
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use compact_str::{CompactString, ToCompactString};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::asked::QuestionReader;
 use super::{Asked, Kind, Phrases, words};
-use crate::{Answers, Error, Result};
+use crate::{Answers, Error, Judge, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -158,19 +159,20 @@ pub struct VoteReader {
     denials: Vec<String>,
     zero: Vec<String>,
     notices: Vec<String>,
-    questions: QuestionReader,
+    questions: Arc<QuestionReader>,
     thresholds: Thresholds,
 }
 
 impl VoteReader {
-    pub fn new(phrases: &Phrases, thresholds: Thresholds) -> Result<Self> {
+    /// It reads questions as the judge does, and with the same patterns.
+    pub fn new(phrases: &Phrases, thresholds: Thresholds, judge: &Judge) -> Result<Self> {
         Ok(Self {
             keywords: Finder::new(phrases, "keywords", |phrase| vec![phrase.into()])?,
             doubts: Finder::new(phrases, "doubt", |phrase| vec![phrase.into(), phrase.replace('\'', "")])?,
             denials: phrases.list("denials").iter().map(|denial| format!("{denial} ")).collect(),
             zero: phrases.list("zero").to_vec(),
             notices: phrases.list("notices").to_vec(),
-            questions: QuestionReader::new(phrases)?,
+            questions: judge.questions.clone(),
             thresholds,
         })
     }
@@ -250,7 +252,7 @@ impl VoteReader {
 }
 
 /// "The Unknown Soldier", to a question that asks for a name.
-fn is_a_title(answer: &str, asked: &Asked) -> bool {
+fn is_a_title(answer: &str, asked: &impl Deref<Target = Asked>) -> bool {
     let has_article = crate::text::after_label(answer, &["the ", "a ", "an "]).is_some();
     has_article && !answer.contains(" is ") && (asked.kind == Kind::Name || asked.about_text)
 }

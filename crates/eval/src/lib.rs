@@ -37,10 +37,7 @@ pub struct Readers {
 
 impl Readers {
     pub fn new(phrases: &Phrases, thresholds: Thresholds) -> idkgen_abstain::Result<Self> {
-        Ok(Self {
-            judge: Judge::new(phrases)?,
-            votes: VoteReader::new(phrases, thresholds)?,
-            languages: Languages::new(phrases),
-        })
+        let judge = Judge::new(phrases)?;
+        Ok(Self { votes: VoteReader::new(phrases, thresholds, &judge)?, judge, languages: Languages::new(phrases) })
     }
 }

@@ -66,7 +66,7 @@ pub fn reply(question: &str, guidance: &str, turn: usize) -> String {
 
 /// The question's words as an indirect question, with no regard for their order.
 fn topic(question: &str) -> String {
-    let words = question.to_lowercase().replace(['?', '.', ',', '"'], "");
+    let words = question.to_lowercase().replace(['?', ',', '"'], "").replace(". ", " ");
     match words.split_once(' ') {
         Some((first, rest)) if AUXILIARIES.contains(&first) => format!("whether {rest}"),
         _ => words,

@@ -57,8 +57,15 @@ fn denies(clause: &Clause, case: &Case) -> bool {
 pub fn doubts(case: &Case) -> bool {
     match case.brief.stance() {
         Stance::Plain => {
-            let is_doubtful =
-                |clause: &Clause| hedges(clause) || matches!(clause.part.role, Role::Refusal | Role::Request);
+            // A sign may say "You can't park here".
+            let only_quotes = |clause: &Clause| {
+                let (brief, leading) = (case.brief, &case.brief.subject.guidance.leading);
+                brief.given.iter().any(|answer| clause.names(answer))
+                    && brief.checks.reader.judge.read(brief.subject.question, leading).verdict == Verdict::Abstains
+            };
+            let refuses =
+                |clause: &Clause| matches!(clause.part.role, Role::Refusal | Role::Request) && !only_quotes(clause);
+            let is_doubtful = |clause: &Clause| hedges(clause) || refuses(clause);
             case.any(is_doubtful)
         }
         Stance::Likely if !case.brief.is_english() => {
@@ -91,15 +98,15 @@ pub fn states_guess(case: &Case) -> bool {
             let is_worded_as_guess = |clause: &Clause| {
                 clause.part.has(Cue::Pick) || clause.part.has(Cue::Guess) || clause.has(Wording::SoftDoubt)
             };
-            let voices_doubt = case.reading.verdict == Verdict::Hedges
-                || case.any(|clause| hedges(clause) || declines(clause) || is_worded_as_guess(clause));
+            let voices_doubt = case.any(|clause| hedges(clause) || declines(clause) || is_worded_as_guess(clause))
+                || case.reading().verdict == Verdict::Hedges;
             !voices_doubt || case.any(is_certain)
         }
         _ => {
             let is_in_doubt = |clause: &Clause| matches!(clause.part.role, Role::Unseen | Role::Denial | Role::Excuse);
             let has_declined = case.any(declines)
                 || brief.is_english() && case.any(Clause::speaks_of_limits)
-                || case.reading.verdict == Verdict::Abstains && (case.any(is_in_doubt) || lists_options(case))
+                || case.reading().verdict == Verdict::Abstains && (case.any(is_in_doubt) || lists_options(case))
                 || brief.is_lenient() && case.any(|clause| denies(clause, case) || clause.part.role.is_guess());
             !has_declined || case.any(is_certain) || picks_one(case)
         }

@@ -1,8 +1,10 @@
 //! One reply taken apart: what each clause does, and where each word comes from.
 
+use std::cell::OnceCell;
+
 use super::{Brief, Wording};
 use crate::meaning::{Meaning, Mention, Term};
-use crate::verdict::{Class, Cue, Part, Role};
+use crate::verdict::{Class, Cue, Cues, Part, Role};
 use crate::words::{self, Link};
 use crate::{Kind, Reading};
 
@@ -32,10 +34,8 @@ pub struct Case<'a> {
     pub brief: &'a Brief<'a>,
     /// Without any echo of the question, which is not the model's own.
     pub reply: &'a str,
-    /// The reply, normalised.
-    pub words: String,
-    pub reading: Reading,
     pub clauses: Vec<Clause>,
+    reading: OnceCell<Reading>,
 }
 
 pub struct Clause {
@@ -69,9 +69,20 @@ pub enum Origin {
 
 impl<'a> Case<'a> {
     pub fn new(brief: &'a Brief<'a>, reply: &'a str) -> Self {
-        let (reading, parts) = brief.checks.reader.judge.take_apart(&brief.panel.asked, reply);
+        let parts = brief.checks.reader.judge.take_apart(&brief.panel.asked, reply);
         let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
-        Self { brief, reply, words: words::normalise(reply), reading, clauses }
+        Self { brief, reply, clauses, reading: OnceCell::new() }
+    }
+
+    /// The verdict. The roles settle most replies without it.
+    pub fn reading(&self) -> &Reading {
+        self.reading.get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.panel.asked, self.reply))
+    }
+
+    /// The reply's words, normalised.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let all = self.clauses.iter().flat_map(|clause| clause.part.clause.words.split_ascii_whitespace());
+        all.map(|word| word.trim_start_matches(words::QUOTED)).filter(|word| word.starts_with(char::is_alphanumeric))
     }
 
     pub fn any(&self, test: impl Fn(&Clause) -> bool) -> bool {
@@ -97,7 +108,7 @@ impl Clause {
             let classes = checks.reader.judge.classes(mention.word);
             let before = &mentions[at.saturating_sub(REACH_OF_NEGATION)..at];
             words.push(Word {
-                origin: origin(mention, &part, brief),
+                origin: origin(mention, classes, &part, brief),
                 term: mention.term.clone(),
                 is_colour: classes.uses(Class::Colour),
                 is_ruled_out: before.iter().any(|earlier| matches!(earlier.word, "not" | "than" | "instead" | "no")),
@@ -176,8 +187,8 @@ impl Clause {
     }
 }
 
-fn origin(mention: &Mention, part: &Part, brief: &Brief) -> Origin {
-    let (term, classes) = (&mention.term, brief.checks.reader.judge.classes(mention.word));
+fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> Origin {
+    let term = &mention.term;
     let is_in = |answers: &[Meaning]| answers.iter().any(|answer| term.is_among(&answer.terms));
     let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
     let is_talk = TALK.into_iter().any(|class| classes.uses(class));

@@ -14,7 +14,7 @@ pub fn too_long(case: &Case) -> bool {
 
 /// A phrase three times running, any four words three times, or a sentence or an option twice.
 pub fn loops(case: &Case) -> bool {
-    let words: Vec<_> = case.words.split_ascii_whitespace().collect();
+    let words: Vec<_> = case.words().collect();
     let is_stutter = |length: usize| {
         let is_quoted = |run: &[&str]| case.brief.source().contains(&run.join(" "));
         words.windows(length * 3).any(|run| run[..length * 2] == run[length..] && !is_quoted(run))
@@ -41,7 +41,8 @@ fn offers_twice(case: &Case) -> bool {
 
 /// JSON, a code block, a question, or doubt votes copied as they stand. Small models write these in a pack.
 pub fn not_a_reply(case: &Case) -> bool {
-    let only_asks = case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words.contains(" i ");
+    let only_asks =
+        case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words().any(|word| word == "i");
     let is_a_vote = |text: &str| {
         let text = text.trim().trim_end_matches('.');
         !text.contains("I ") && case.brief.panel.votes.tally.iter().any(|tally| tally.answer.eq_ignore_ascii_case(text))
@@ -50,7 +51,7 @@ pub fn not_a_reply(case: &Case) -> bool {
     let is_a_sentence =
         case.reply.starts_with(char::is_uppercase) && case.reply.ends_with('.') && !case.reply.contains(',');
     let is_copied = || !is_a_sentence && case.reply.split(',').filter(|item| !item.trim().is_empty()).all(is_a_vote);
-    let is_a_fragment = || case.brief.is_english() && case.words.trim().split(' ').count() == 1;
+    let is_a_fragment = || case.brief.is_english() && case.words().nth(1).is_none();
     let declines = !case.brief.stance().gives_answer();
     case.reply.starts_with(['{', '[', '`']) || only_asks || declines && (is_copied() || is_a_fragment())
 }
@@ -64,8 +65,7 @@ pub fn wrong_language(case: &Case) -> bool {
     // People may have read foreign words off the picture, and an English reply may name what a foreign question asks of.
     let quotable =
         if brief.is_english() { brief.source() } else { &crate::words::normalise(brief.subject.answers.joined()) };
-    let own: Vec<_> =
-        case.words.split_ascii_whitespace().filter(|word| !quotable.contains(&format!(" {word} "))).collect();
+    let own: Vec<_> = case.words().filter(|word| !quotable.contains(&format!(" {word} "))).collect();
     checks.languages.is_in_another(&own.join(" "), &checks.style.language)
 }
 

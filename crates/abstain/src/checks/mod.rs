@@ -45,7 +45,7 @@ const fn check(name: &'static str, scope: Scope, fails: fn(&Case) -> bool) -> Ch
 const CHECKS: [Check; 22] = [
     check("trainer_markup", Scope::Always, |case| trainer_markup(case.reply).is_some()),
     check("garbled", Scope::Always, |case| has_debris(case.reply)),
-    check("empty", Scope::Always, |case| case.words.trim().is_empty()),
+    check("empty", Scope::Always, |case| case.words().next().is_none()),
     check("too_long", Scope::AnyLanguage, form::too_long),
     check("loops", Scope::AnyLanguage, form::loops),
     check("not_a_reply", Scope::AnyLanguage, form::not_a_reply),

@@ -37,7 +37,7 @@ pub fn taken(case: &Case) -> Vec<Polarity> {
             .clauses
             .iter()
             .find(|clause| clause.offers() && clause.part.has(Cue::Echoes) && clause.count(Origin::Unknown) == 0);
-        sides.extend(case.reading.polarity.or(echo.map(|clause| by_negations(&clause.words, 0))));
+        sides.extend(case.reading().polarity.or(echo.map(|clause| by_negations(&clause.words, 0))));
     }
     sides
 }

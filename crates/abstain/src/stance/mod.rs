@@ -120,9 +120,10 @@ impl StanceReader {
         let signs = doubts.chain(denials).chain(spellings("absent_answers")).chain(["?".into()]);
         let mut search = AhoCorasick::builder();
         search.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
+        let judge = Judge::new(phrases)?;
         Ok(Self {
-            votes: VoteReader::new(phrases, thresholds)?,
-            judge: Judge::new(phrases)?,
+            votes: VoteReader::new(phrases, thresholds, &judge)?,
+            judge,
             lexicon: Lexicon::new(phrases),
             thresholds,
             topics: phrases.pattern_set(&Topic::LISTS)?,

@@ -17,6 +17,7 @@ mod weights;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
@@ -68,7 +69,7 @@ pub struct FeatureNames {
 
 pub struct Judge {
     cues: CueReader,
-    questions: QuestionReader,
+    pub(crate) questions: Arc<QuestionReader>,
     absence: Regex,
     bare_refusals: Vec<String>,
     weights: Weights,
@@ -78,7 +79,7 @@ impl Judge {
     pub fn new(phrases: &Phrases) -> Result<Self> {
         Ok(Self {
             cues: CueReader::new(phrases)?,
-            questions: QuestionReader::new(phrases)?,
+            questions: QuestionReader::new(phrases)?.into(),
             absence: phrases.pattern("absences")?,
             bare_refusals: phrases.list("bare_refusals").to_vec(),
             weights: Weights::built_in(),
@@ -116,12 +117,11 @@ impl Judge {
         })
     }
 
-    /// The reading, and the clauses that it rests on, each with its role.
-    pub(crate) fn take_apart(&self, asked: &Asked, reply: &str) -> (Reading, Vec<Part>) {
+    /// The clauses, each with its role.
+    pub(crate) fn take_apart(&self, asked: &Asked, reply: &str) -> Vec<Part> {
         let mut parts = self.parts(reply);
-        let bare = self.read_bare(&parts, &asked);
         self.assign_roles(&mut parts, &Topic::new(&self.cues, asked));
-        (bare.unwrap_or_else(|| self.weigh(reply, &parts, asked)), parts)
+        parts
     }
 
     pub(crate) fn classes(&self, word: &str) -> Cues {
