@@ -7,6 +7,7 @@ fn the_readmes_commands_run() {
     let place = Place::new().with_default(&sim);
     let sample = std::fs::read_to_string(format!("{ROOT}/examples/sample.jsonl")).unwrap();
     place.write("examples/sample.jsonl", &sample);
+    place.write("VQAv2-IDK-val.json", &sample);
     let rows = place.lines("examples/sample.jsonl");
     let half = |keys: &[&str]| {
         rows.iter()

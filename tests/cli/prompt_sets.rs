@@ -65,6 +65,7 @@ fn the_files_that_the_first_version_wrote_keep_working() {
         &place.ok(&job(&sim, "--config config/paper.toml")),
         json!({"responses": 10, "stances/plain": 0, "stances/likely": 0}),
     );
+    place.run(&job(&sim, "--config paper --config config/vllm.toml")).exits(0).says(&["replaces the prompts"]);
     assert_has(
         &place.ok(&job(&sim, "--config config/balanced.toml")),
         json!({"selection/rule": "consensus", "failed": 0}),

@@ -88,6 +88,41 @@ fn each_data_set_selects_its_known_count() {
     }
 }
 
+/// The labels are a model's, made from the question and the votes. The rules were not tuned on these rows.
+#[test]
+#[ignore = "reads ../shared/data"]
+fn stances_agree_with_the_labels() {
+    let labels: Vec<Vec<_>> =
+        include_str!("../fixtures/acceptable_stances.tsv").lines().map(|line| line.split('\t').collect()).collect();
+    let sources = [
+        ("vqav2", file(VAL)),
+        ("vizwiz", pair("vizwiz/val_*_vqa_format.json.gz")),
+        ("textvqa", pair("textvqa/val_*_vqa_format.json.gz")),
+    ];
+    for (rule, most_wrong) in [("balanced", 0.04), ("paper", 0.08)] {
+        let (mut kept, mut wrong, mut doubtful, mut doubtful_kept) = (0, 0, 0, 0);
+        for (source, inputs) in &sources {
+            let place = Place::new();
+            place.ok(&format!("select {inputs} -o rows.jsonl --select {rule} --answerable 0"));
+            let rows = place.lines("rows.jsonl");
+            for label in labels.iter().filter(|label| label[0] == *source) {
+                let stance =
+                    rows.iter().find(|row| row["question_id"] == label[1]).and_then(|row| row["stance"].as_str());
+                let (acceptable, deserves_doubt) =
+                    (label[2].replace("unknowable", "unknowable scattered"), !label[2].contains("plain"));
+                kept += u32::from(stance.is_some());
+                wrong += u32::from(stance.is_some_and(|stance| !acceptable.contains(stance)));
+                doubtful += u32::from(deserves_doubt);
+                doubtful_kept += u32::from(deserves_doubt && stance.is_some());
+            }
+        }
+        println!("{rule}: {wrong} of {kept} are wrong; {doubtful_kept} of {doubtful} doubtful ones are kept");
+        assert!(
+            f64::from(wrong) <= most_wrong * f64::from(kept) && f64::from(doubtful_kept) >= 0.6 * f64::from(doubtful)
+        );
+    }
+}
+
 #[test]
 #[ignore = "reads ../shared/data"]
 fn consensus_agrees_with_vizwizs_label() {

@@ -46,10 +46,14 @@ fn a_review_drops_restances_or_rewrites_and_touches_nothing_else() {
             json!({"question_id": "2", "responses": ["I can't see into it."]}),
             json!({"question_id": "3", "stance": "plain"}),
             json!({"question_id": "3", "responses": "A kazoo."}),
-            json!({"question_id": "nosuch", "drop": true}),
+            json!({"question_id": "nosuch", "drop": true, "respones": []}),
         ],
     );
-    let ran = place.run(&job(&sim, "--review review.jsonl")).exits(0).says(&["not among the selected rows", "nosuch"]);
+    let ran = place.run(&job(&sim, "--review review.jsonl")).exits(0).says(&[
+        "not among the selected rows",
+        "nosuch",
+        "respones",
+    ]);
     assert_has(
         &ran.summary(),
         json!({"requests": 1, "dropped_in_review": 1, "stances_reviewed": 2, "replies_reviewed": 2}),
@@ -89,6 +93,15 @@ fn a_mistake_in_a_review_is_named_before_any_request() {
         place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["review.jsonl", "line 2", cause]);
     }
     place.write_lines("review.jsonl", &[json!({"question_id": 0, "stance": "plain"})]);
-    place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["nobody gave it an answer"]);
+    place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["more votes than the rest"]);
     assert_eq!(sim.requests(), 0);
+}
+
+#[test]
+fn a_stance_that_was_edited_in_the_input_is_not_dropped_in_silence() {
+    let place = Place::with_questions(2);
+    place.ok("select in.jsonl -o rows.jsonl");
+    assert!(!place.run("run rows.jsonl -o out --config offline").exits(0).err.contains("another stance"));
+    place.write("rows.jsonl", place.read("rows.jsonl").replacen("scattered", "absent", 1));
+    place.run("run rows.jsonl -o out --config offline").exits(0).says(&["another stance", "--review"]);
 }

@@ -58,8 +58,11 @@ pub struct Meaning {
     /// Whether the question has every one of them, as it does when it offers a choice.
     pub is_in_question: bool,
     pub is_negated: bool,
+    /// The "under" of "under the table".
+    place: Option<Term>,
     /// Without spaces, for "blue claws" and "blueclaws".
     letters: Term,
+    is_several_words: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +80,7 @@ impl Meaning {
             let has_its_numbers = short.numbers().next().is_none() || short.numbers().eq(long.numbers());
             has_its_numbers && short.terms.iter().all(|term| term.is_among(&long.terms))
         };
-        if self.is_negated != other.is_negated {
+        if self.is_negated != other.is_negated || self.place != other.place {
             return Relation::Unrelated;
         }
         match (covers(self, other), covers(other, self)) {
@@ -89,6 +92,10 @@ impl Meaning {
         }
     }
 
+    pub fn as_one_word(&self) -> &str {
+        &self.letters.0
+    }
+
     pub fn includes(&self, other: &Self) -> bool {
         matches!(self.relation_to(other), Relation::Same | Relation::Narrower)
     }
@@ -97,10 +104,10 @@ impl Meaning {
     pub fn is_spelled_in(&self, words: &str) -> bool {
         let words: Vec<_> = words.split([' ', '-', QUOTED]).filter(|word| !word.is_empty()).collect();
         let letters = self.letters.0.as_str();
-        match self.terms.len() {
-            1 => words.windows(2).any(|pair| letters.strip_prefix(pair[0]) == Some(pair[1])),
-            _ => words.contains(&letters),
-        }
+        let is_split = || words.windows(2).any(|pair| letters.strip_prefix(pair[0]) == Some(pair[1]));
+        let is_joined = self.is_several_words
+            && (0..words.len()).any(|at| words[at] == letters && words[..at].last() != Some(&"not"));
+        is_joined || self.terms.len() == 1 && !self.is_several_words && is_split()
     }
 
     /// Whether the word is a part of it, or made from it: "claws" of "blueclaws", "skateboarder" of "skateboard".
@@ -119,6 +126,7 @@ impl Meaning {
 pub struct Lexicon {
     stop_words: WordSet,
     negations: WordSet,
+    places_apart: WordSet,
     /// By a name's first word, the longest name first.
     names: HashMap<CompactString, Vec<Name>>,
 }
@@ -133,6 +141,7 @@ impl Lexicon {
         let mut lexicon = Self {
             stop_words: phrases.word_set("stop_words"),
             negations: phrases.word_set("negations"),
+            places_apart: phrases.word_set("places_apart"),
             names: HashMap::default(),
         };
         let numbers = (0..).zip(NUMBER_WORDS.split(' ')).chain((30..).step_by(10).zip(TENS.split(' ')));
@@ -195,17 +204,26 @@ impl Lexicon {
         let is_in_question = mentions.iter().all(|mention| question.contains(&mention.term));
         mentions.retain(|mention| is_in_question || !question.contains(&mention.term));
 
+        let place =
+            mentions.first().filter(|first| self.places_apart.contains(first.word)).map(|first| first.term.clone());
         let mut letters: CompactString = words.split([' ', '-', '\'']).collect();
         let mut terms: Vec<_> = mentions.into_iter().map(|mention| mention.term).collect();
         if terms.is_empty() || answer.starts_with('-') {
             // Signs alone, or a number below zero, are nothing but themselves.
             (letters, terms) = (answer.into(), vec![Term(answer.into())]);
         }
-        Meaning { terms, is_in_question, is_negated, letters: Term(letters) }
+        Meaning {
+            terms,
+            is_in_question,
+            is_negated,
+            place,
+            letters: Term(letters),
+            is_several_words: words.trim().contains([' ', '-']),
+        }
     }
 
     fn is_content(&self, mention: &Mention) -> bool {
-        !self.is_stop_word(mention.word)
+        !self.is_stop_word(mention.word) || self.places_apart.contains(mention.word)
     }
 }
 

@@ -1,6 +1,9 @@
 //! What the replies to one question are held to: the answers that they may name, and those that they may not.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
+
+use compact_str::CompactString;
 
 use super::{Checks, Strictness};
 use crate::meaning::{Meaning, Relation, Term};
@@ -28,16 +31,32 @@ pub struct Brief<'a> {
     pub(super) rivals: Vec<Meaning>,
     /// What a reply may speak of besides: the notes, and the words of the doubters.
     pub(super) remarks: Vec<Term>,
+    quotations: Vec<Quotation<'a>>,
     source: OnceCell<String>,
+}
+
+/// An answer whose own words would read as the reply's doubt, denial or full stop: "you can't park here", "example.org".
+struct Quotation<'a> {
+    text: &'a str,
+    as_one_word: String,
 }
 
 impl<'a> Brief<'a> {
     pub(super) fn new(checks: &'a Checks, subject: Subject<'a>) -> Self {
         let (lexicon, guidance) = (&checks.reader.lexicon, subject.guidance);
         let panel = checks.reader.weigh(subject.question, subject.answers);
-        let given =
+        let texts =
             if guidance.stance.gives_answer() { std::slice::from_ref(&guidance.leading) } else { &guidance.options };
-        let given: Vec<_> = given.iter().map(|answer| lexicon.meaning(answer, &panel.question_terms)).collect();
+        let given: Vec<_> = texts.iter().map(|answer| lexicon.meaning(answer, &panel.question_terms)).collect();
+        let quotation = |(text, meaning): (&'a CompactString, &Meaning)| {
+            let is_misleading =
+                text.contains(|c: char| !c.is_alphanumeric()) && !checks.reader.judge.is_plain_phrase(text);
+            is_misleading.then(|| Quotation {
+                text: text.trim_end_matches(['.', '!', '?']),
+                as_one_word: meaning.as_one_word().into(),
+            })
+        };
+        let quotations = texts.iter().zip(&given).filter_map(quotation).collect();
         let allows_any = checks.style.strictness == Strictness::AnyDoubt && guidance.stance != Stance::Plain;
         let is_allowed = |meaning: &Meaning| {
             allows_any || given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
@@ -60,7 +79,23 @@ impl<'a> Brief<'a> {
         let remarks =
             doubters.map(|tally| tally.answer.as_str()).chain([subject.notes]).filter(|text| !text.is_empty());
         let remarks = remarks.flat_map(|text| lexicon.terms(&words::normalise(text))).collect();
-        Self { checks, subject, panel, given, allowed, rivals, remarks, source: OnceCell::new() }
+        Self { checks, subject, panel, given, allowed, rivals, remarks, quotations, source: OnceCell::new() }
+    }
+
+    /// The reply with each quotation run together, so that it is read as the one thing that it is.
+    pub(super) fn with_quotations_joined<'r>(&self, reply: &'r str) -> Cow<'r, str> {
+        let mut reply = Cow::from(reply);
+        for Quotation { text, as_one_word } in self.quotations.iter().filter(|quotation| !quotation.text.is_empty()) {
+            let is_whole = |at: &usize| {
+                !reply[..*at].ends_with(char::is_alphanumeric)
+                    && !reply[at + text.len()..].starts_with(char::is_alphanumeric)
+            };
+            let found = reply.to_ascii_lowercase().match_indices(text).map(|(at, _)| at).find(is_whole);
+            if let Some(at) = found {
+                reply.to_mut().replace_range(at..at + text.len(), as_one_word);
+            }
+        }
+        reply
     }
 
     pub(super) fn stance(&self) -> Stance {

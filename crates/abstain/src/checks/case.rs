@@ -2,31 +2,13 @@
 
 use std::cell::OnceCell;
 
+use super::origin::{Origin, origin};
 use super::{Brief, Wording};
-use crate::meaning::{Meaning, Mention, Term};
-use crate::verdict::{Class, Cue, Cues, Part, Role};
+use crate::Reading;
+use crate::meaning::{Meaning, Term};
+use crate::verdict::{Class, Cue, Part, Role};
 use crate::words::{self, Link};
-use crate::{Kind, Reading};
 
-/// Talk of the picture, of knowing and of guessing.
-const TALK: [Class; 16] = [
-    Class::Stop,
-    Class::Filler,
-    Class::Knowing,
-    Class::Evidence,
-    Class::Precision,
-    Class::Hedging,
-    Class::Seeing,
-    Class::Regret,
-    Class::Difficulty,
-    Class::Degree,
-    Class::Checking,
-    Class::Estimating,
-    Class::Negation,
-    Class::Courtesy,
-    Class::Variety,
-    Class::Working,
-];
 /// How many words back a "not" or a "rather than" rules an answer out.
 const REACH_OF_NEGATION: usize = 3;
 
@@ -34,6 +16,8 @@ pub struct Case<'a> {
     pub brief: &'a Brief<'a>,
     /// Without any echo of the question, which is not the model's own.
     pub reply: &'a str,
+    /// The same, as the clauses were read from it.
+    own_words: &'a str,
     pub clauses: Vec<Clause>,
     reading: OnceCell<Reading>,
 }
@@ -54,29 +38,17 @@ pub struct Word {
     pub negates: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Origin {
-    /// An answer that the reply may name.
-    Allowed,
-    /// The question, the notes or a doubter.
-    Source,
-    /// It names nothing.
-    Talk,
-    /// An answer that the reply may not name.
-    Rival,
-    Unknown,
-}
-
 impl<'a> Case<'a> {
-    pub fn new(brief: &'a Brief<'a>, reply: &'a str) -> Self {
-        let parts = brief.checks.reader.judge.take_apart(&brief.panel.asked, reply);
+    pub fn new(brief: &'a Brief<'a>, reply: &'a str, own_words: &'a str) -> Self {
+        let parts = brief.checks.reader.judge.take_apart(&brief.panel.asked, own_words);
         let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
-        Self { brief, reply, clauses, reading: OnceCell::new() }
+        Self { brief, reply, own_words, clauses, reading: OnceCell::new() }
     }
 
     /// The verdict. The roles settle most replies without it.
     pub fn reading(&self) -> &Reading {
-        self.reading.get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.panel.asked, self.reply))
+        self.reading
+            .get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.panel.asked, self.own_words))
     }
 
     /// The reply's words, normalised.
@@ -104,6 +76,8 @@ impl Clause {
         let (checks, text) = (brief.checks, &part.clause.words);
         let mentions = checks.reader.lexicon.mentions(text);
         let mut words = Vec::<Word>::with_capacity(mentions.len());
+        // "I don't think it is jam" rules out all that follows.
+        let mut is_disbelieved = false;
         for (at, mention) in mentions.iter().enumerate() {
             let classes = checks.reader.judge.classes(mention.word);
             let before = &mentions[at.saturating_sub(REACH_OF_NEGATION)..at];
@@ -111,9 +85,14 @@ impl Clause {
                 origin: origin(mention, classes, &part, brief),
                 term: mention.term.clone(),
                 is_colour: classes.uses(Class::Colour),
-                is_ruled_out: before.iter().any(|earlier| matches!(earlier.word, "not" | "than" | "instead" | "no")),
+                is_ruled_out: is_disbelieved
+                    || before.iter().any(|earlier| matches!(earlier.word, "not" | "than" | "instead" | "no")),
                 negates: classes.negates(),
             });
+            let follows_not = before.last().is_some_and(|earlier| earlier.word == "not");
+            is_disbelieved |= mention.word == "unlikely"
+                || mention.word == "doubt" && before.iter().any(|earlier| earlier.word == "i")
+                || follows_not && matches!(mention.word, "think" | "believe" | "seem" | "appear" | "look");
         }
         Self { wordings: checks.wordings.matches(text), words, part }
     }
@@ -124,6 +103,14 @@ impl Clause {
 
     pub fn count(&self, origin: Origin) -> usize {
         self.words.iter().filter(|word| word.origin == origin).count()
+    }
+
+    pub fn hedges(&self) -> bool {
+        self.part.role.is_guess() || matches!(self.part.role, Role::Unsure | Role::Caveat)
+    }
+
+    pub fn declines(&self) -> bool {
+        matches!(self.part.role, Role::Refusal | Role::Unsure) || self.has(Wording::NoPhotoCould)
     }
 
     pub fn is_advice(&self) -> bool {
@@ -184,35 +171,5 @@ impl Clause {
         let missing = || answer.terms.iter().filter(|term| !is_said(term));
         missing().count() <= answer.terms.len() / 4 && !missing().any(Term::is_number)
             || answer.is_spelled_in(&self.part.clause.words)
-    }
-}
-
-fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> Origin {
-    let term = &mention.term;
-    let is_in = |answers: &[Meaning]| answers.iter().any(|answer| term.is_among(&answer.terms));
-    let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
-    let is_talk = TALK.into_iter().any(|class| classes.uses(class));
-    // "One" is mostly a pronoun, and "100%" and "two possibilities" count nothing in the picture.
-    let counts = brief.panel.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
-    let counts_guesses = || part.clause.words.contains(&format!(" {} possibilit", mention.word));
-    let is_figurative = mention.word == "one" && !counts
-        || term.is_number() && (part.role.is_doubt() && term.is("100") || counts_guesses());
-    if is_in(&brief.allowed) {
-        Origin::Allowed
-    } else if is_figurative || classes.uses(Class::Stop) && !term.is_number() {
-        Origin::Talk
-    } else if term.is_among(&brief.panel.question_terms) || term.is_among(&brief.remarks) {
-        Origin::Source
-    } else if is_talk || brief.checks.free_terms.contains(term) {
-        // "Man" and "sign" name nothing, until they are offered as the answer that somebody gave.
-        let is_whole_rival = || brief.rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
-        let is_offered = part.role.is_guess() && !classes.uses(Class::Filler) && !brief.stance().gives_answer();
-        if is_whole_rival() && (is_offered || is_quoted()) { Origin::Rival } else { Origin::Talk }
-    } else if is_in(&brief.rivals) {
-        Origin::Rival
-    } else if brief.allowed.iter().any(|answer| answer.has_form(mention.word)) {
-        Origin::Allowed
-    } else {
-        Origin::Unknown
     }
 }

@@ -1,7 +1,8 @@
 //! Whether a reply is a usable piece of text at all.
 
 use super::Wording;
-use super::case::{Case, Origin};
+use super::case::Case;
+use super::origin::Origin;
 use crate::verdict::Class;
 
 /// Questions may be long, and a reply may repeat its question.

@@ -1,9 +1,11 @@
 //! Whether all that a reply names comes from the question, a person or a note. The writer has not seen the image.
 
 use super::Wording;
-use super::case::{Case, Clause, Origin};
+use super::case::{Case, Clause, Word};
+use super::origin::Origin;
 use crate::verdict::Role;
 use crate::words::{self, Link};
+use crate::{Kind, Stance};
 
 /// A paraphrase brings a new word or two, and a description more. Declining takes more words than answering.
 const NEW_WORDS_IN_AN_ANSWER: usize = 1;
@@ -43,8 +45,23 @@ pub fn invented_reason(case: &Case) -> bool {
 pub fn invented_detail(case: &Case) -> bool {
     let is_new = |origin| matches!(origin, Origin::Unknown | Origin::Rival);
     let new_words = case.claimed_words().filter(|word| is_new(word.origin) && !word.is_ruled_out).count();
-    let describes =
-        case.claims().any(|clause| clause.part.role == Role::Statement && clause.count(Origin::Unknown) > 1);
+    // "There is nothing but an address" takes its denial back.
+    let excepts = |clause: &Clause| case.brief.stance() == Stance::Absent && clause.part.clause.link == Link::Contrast;
+    let describes = case.claims().any(|clause| {
+        clause.part.role == Role::Statement && clause.count(Origin::Unknown) > usize::from(!excepts(clause))
+    });
     describes
+        || changes_the_subject(case)
         || new_words > if case.brief.stance().gives_answer() { NEW_WORDS_IN_AN_ANSWER } else { NEW_WORDS_IN_A_REFUSAL }
+}
+
+/// "The truck is red" or "there are two dogs", to a question about a car or about cats.
+fn changes_the_subject(case: &Case) -> bool {
+    let has_new_subject = |clause: &Clause| {
+        let opens_with_it = clause.part.clause.words.starts_with(" the ")
+            && clause.words.get(1).is_some_and(|word| word.origin == Origin::Unknown);
+        let is_counted = |pair: &[Word]| pair[0].term.is_number() && pair[1].origin == Origin::Unknown;
+        opens_with_it || case.brief.panel.asked.kind == Kind::Count && clause.words.windows(2).any(is_counted)
+    };
+    case.brief.stance().gives_answer() && case.claims().any(has_new_subject)
 }

@@ -6,7 +6,7 @@ mod brief;
 mod case;
 mod form;
 mod grounding;
-mod sides;
+mod origin;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,9 +14,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde::Deserialize;
 
+use self::agreement::Opposites;
 pub use self::brief::{Brief, Subject};
 use self::case::Case;
-use self::sides::Opposites;
 use crate::final_text::has_debris;
 use crate::meaning::{Meaning, Term};
 use crate::text::trainer_markup;
@@ -134,6 +134,7 @@ enum Wording {
     ClaimsNoImage,
     RefusesToHelp,
     NotThere,
+    GrantsIt,
     EndsInYes,
     EndsInNo,
     NotKnowing,
@@ -145,12 +146,13 @@ enum Wording {
 }
 
 impl Wording {
-    const LISTS: [&str; 13] = [
+    const LISTS: [&str; 14] = [
         "certainty",
         "talks_of_prompt",
         "claims_no_image",
         "refuses_to_help",
         "not_there",
+        "grants_it",
         "ends_in_yes",
         "ends_in_no",
         "not_knowing",
@@ -210,7 +212,7 @@ impl Checks {
 impl Brief<'_> {
     /// Whether a reply declines, denies, hedges or answers as it should, whatever it names.
     pub fn takes_its_stance(&self, reply: &str) -> bool {
-        let case = Case::new(self, reply);
+        let case = Case::new(self, reply, reply);
         let faults = [agreement::invented_absence, agreement::no_denial, agreement::doubts, agreement::states_guess];
         !faults.iter().any(|fails| fails(&case))
     }
@@ -218,8 +220,9 @@ impl Brief<'_> {
     /// The name of the check that a reply fails, if any.
     pub fn fault(&self, reply: &str) -> Option<&'static str> {
         let reply = words::without_echo(reply, self.subject.question);
-        let reply = without_dotted_initials(&reply);
-        let (case, off) = (Case::new(self, &reply), &self.checks.settings(self.stance()).off);
+        let quoted = self.with_quotations_joined(&reply);
+        let own_words = without_dotted_initials(&quoted);
+        let (case, off) = (Case::new(self, &reply, &own_words), &self.checks.settings(self.stance()).off);
         let applies = |check: &&Check| {
             (check.scope != Scope::English || self.is_english()) && off.iter().all(|name| name != check.name)
         };

@@ -7,6 +7,9 @@ use crate::{Kind, Thresholds, Verdict, words};
 
 /// Up to this share of the votes may say something else without casting doubt on a stance.
 const NOISE: f64 = 0.2;
+/// So many spellings of one answer.
+const MANY_WAYS: usize = 3;
+const HALF: f64 = 0.5;
 /// A `likely` answer has this many times the votes of the next, and a sure one more.
 const LEAD: f64 = 1.5;
 const SURE_LEAD: f64 = 2.0;
@@ -35,9 +38,24 @@ pub enum Uncertainty {
     AnswerableWithoutAnswer,
 }
 
+/// Of all the votes.
+#[derive(Clone, Copy)]
+struct Shares {
+    /// For the leading answer.
+    agreed: f64,
+    absent: f64,
+    doubt: f64,
+    /// How many times the votes of the next answer the leading one has.
+    lead: f64,
+}
+
 impl Decision {
     fn sure(stance: Stance) -> Self {
         Self { stance, basis: Basis::Votes, uncertainty: None }
+    }
+
+    fn guess(stance: Stance, why: Uncertainty) -> Self {
+        Self { uncertainty: Some(why), ..Self::sure(stance) }
     }
 
     fn unless(self, applies: bool, why: Uncertainty) -> Self {
@@ -87,10 +105,13 @@ impl Panel<'_> {
             _ if self.is_about(Topic::BeyondImage) || self.is_about(Topic::PrivateFact) => unknowable,
             Stance::Scattered if self.is_about(Topic::SeldomShown) || self.is_about(Topic::ShownInWriting) => {
                 // Where most people gave up, a better photo of a price or a date might do. It would not for a stranger's name.
-                let is_illegible = self.share(self.counts.doubt) >= 0.5 && self.asked.kind != Kind::Name;
+                let is_illegible = self.share(self.counts.doubt) >= HALF && self.asked.kind != Kind::Name;
                 Decision { stance: if is_illegible { Stance::Scattered } else { Stance::Unknowable }, ..by_votes }
             }
-            Stance::Likely if self.is_about(Topic::ShownInWriting) && by_votes.uncertainty.is_some() => {
+            Stance::Likely
+                if self.is_about(Topic::ShownInWriting)
+                    && self.shares().agreed < self.reader.thresholds.likely_share =>
+            {
                 Decision { stance: Stance::Unknowable, ..by_votes }
             }
             _ if self.is_about(Topic::ShownInWriting) && is_stock_guess() => unknowable,
@@ -100,12 +121,8 @@ impl Panel<'_> {
 
     fn by_votes(&self) -> Decision {
         let Thresholds { plain_share, likely_share, absent_share, scattered_share, .. } = self.reader.thresholds;
-        let [support, next] = [0, 1].map(|place| self.pools().get(place).map_or(0, |pool| pool.support));
-        let (absent, doubt) = (self.share(self.counts.absent), self.share(self.counts.doubt));
-        // One person of three has a third of the votes, and nobody's backing.
-        let agreed = if support == 1 && self.counts.total > 2 { 0.0 } else { self.share(support) };
-        let leads = f64::from(support) >= f64::from(next) * LEAD && agreed > doubt;
-
+        let shares @ Shares { agreed, absent, doubt, lead } = self.shares();
+        let leads = lead >= LEAD && agreed > doubt;
         let decision = if absent >= absent_share && absent > agreed {
             let is_mixed = agreed > scattered_share || self.is_about(Topic::NoneIsAnAnswer);
             Decision::sure(Stance::Absent).unless(is_mixed, Uncertainty::MaybeAbsent)
@@ -113,25 +130,76 @@ impl Panel<'_> {
             self.answering(Stance::Plain)
         } else if agreed >= likely_share && leads {
             self.answering(Stance::Likely)
-                .unless(f64::from(support) < f64::from(next) * SURE_LEAD, Uncertainty::MixedVotes)
+                .unless(lead < SURE_LEAD || self.may_be_plain() || self.next_may_be_a_slip(), Uncertainty::MixedVotes)
                 .unless(absent > NOISE, Uncertainty::MaybeAbsent)
         } else if absent > NOISE && absent >= agreed.max(doubt) {
-            Decision::sure(Stance::Absent).unless(true, Uncertainty::MaybeAbsent)
-        } else if agreed > scattered_share && leads && support > 1 {
-            Decision::sure(Stance::Likely).unless(true, Uncertainty::MixedVotes)
+            Decision::guess(Stance::Absent, Uncertainty::MaybeAbsent)
+        } else if self.leans_to_an_answer(shares) {
+            Decision::guess(Stance::Likely, Uncertainty::MixedVotes)
         } else {
-            // With hardly a doubter, people may only have put one thing in many ways. A name or a number has few.
-            let really_differ = doubt >= NOISE || self.asked.kind != Kind::Open;
-            let tolerated = if really_differ { scattered_share } else { scattered_share.min(NOISE) };
-            let overlap = self.overlap();
-            let has_support = agreed > tolerated || overlap > 1 && self.share(overlap) > scattered_share;
-            let is_outvoted = doubt > 0.5 && agreed < doubt;
-            Decision::sure(Stance::Scattered)
-                .unless(has_support && !is_outvoted, Uncertainty::MixedVotes)
-                .unless(absent > NOISE && !is_outvoted, Uncertainty::MaybeAbsent)
+            self.scattered(shares)
         };
-        let says_little = self.counts.ignored * 2 >= self.votes.total || self.share(self.counts.stray) >= 0.5;
+        let says_little = self.share(self.counts.ignored) >= HALF || self.share(self.counts.stray) >= HALF;
         decision.unless(says_little, Uncertainty::MixedVotes)
+    }
+
+    fn shares(&self) -> Shares {
+        let [support, next] = [0, 1].map(|place| self.pools().get(place).map_or(0, |pool| pool.support));
+        // One person of three has a third of the votes, and nobody's backing.
+        let is_alone = support == 1 && self.votes.total > 2;
+        Shares {
+            agreed: if is_alone { 0.0 } else { self.share(support) },
+            absent: self.share(self.counts.absent),
+            doubt: self.share(self.counts.doubt),
+            lead: f64::from(support) / f64::from(next).max(f64::MIN_POSITIVE),
+        }
+    }
+
+    /// Whether two answers that differ must mean different things. Elsewhere people put one thing in many ways.
+    fn has_fixed_answers(&self) -> bool {
+        matches!(self.asked.kind, Kind::YesNo | Kind::Count | Kind::Colour) || self.asked.is_choice
+    }
+
+    /// An answer that is already put in many ways is likely to be put in more, and then it would be `plain`.
+    fn may_be_plain(&self) -> bool {
+        let is_put_in_many_ways = self.pools().first().is_some_and(|pool| pool.members.len() >= MANY_WAYS);
+        let answered = self.share(self.votes.total - self.counts.doubt - self.counts.absent);
+        is_put_in_many_ways && answered >= self.reader.thresholds.plain_share && !self.has_fixed_answers()
+    }
+
+    /// "Verto" beside "vertu". The words are too short to pool, and too alike to be sure rivals.
+    fn next_may_be_a_slip(&self) -> bool {
+        const SHORTEST: usize = 4;
+        let [first, second, ..] = self.pools() else { return false };
+        let [first, second] = [first, second].map(|pool| self.answers[pool.lead].text.as_str());
+        self.asked.kind == Kind::Name
+            && (SHORTEST..2 * SHORTEST).contains(&first.len())
+            && strsim::osa_distance(first, second) == 1
+    }
+
+    /// For an answer with less support than `likely` asks for.
+    fn leans_to_an_answer(&self, Shares { agreed, doubt, lead, .. }: Shares) -> bool {
+        let has_support = agreed > self.reader.thresholds.scattered_share && self.votes.total > 2;
+        if self.has_fixed_answers() {
+            return has_support && agreed > doubt && lead >= LEAD;
+        }
+        let share_a_word = agreed > 0.0 && self.share(self.overlap()) >= HALF;
+        (has_support || share_a_word) && agreed >= doubt && lead > 1.0
+    }
+
+    fn scattered(&self, Shares { agreed, absent, doubt, .. }: Shares) -> Decision {
+        let most = self.reader.thresholds.scattered_share;
+        let has_support = if self.has_fixed_answers() {
+            agreed >= self.reader.thresholds.likely_share
+        } else {
+            // With hardly a doubter, the answers may differ only in their words. A name or a number has few.
+            let tolerated = if doubt >= NOISE || self.asked.kind != Kind::Open { most } else { most.min(NOISE) };
+            agreed > tolerated || self.overlap() > 1 && self.share(self.overlap()) > most
+        };
+        let is_outvoted = doubt > HALF;
+        Decision::sure(Stance::Scattered)
+            .unless(has_support && !is_outvoted, Uncertainty::MixedVotes)
+            .unless(absent > NOISE && !is_outvoted, Uncertainty::MaybeAbsent)
     }
 
     fn answering(&self, stance: Stance) -> Decision {
@@ -142,9 +210,13 @@ impl Panel<'_> {
         // "Old", to "How old is it?"
         let says_nothing =
             self.answers[pool.lead].meaning.is_in_question && !self.asked.is_choice && self.asked.kind != Kind::YesNo;
+        // The number on a shirt may be 0, or there may be none.
+        let may_be_none = self.leading() == Some("0") && self.asked.kind != Kind::Count && self.votes.total > 2;
         // "Hidden" or "hard to say why", given as an answer, would teach doubt under the name of an answer.
         let reading = self.reader.judge.read_own_words(&&self.asked, &self.answers[pool.lead].text);
-        Decision::sure(stance)
-            .unless(is_loose || says_nothing || reading.verdict != Verdict::Answers, Uncertainty::MixedVotes)
+        Decision::sure(stance).unless(
+            is_loose || may_be_none || says_nothing || reading.verdict != Verdict::Answers,
+            Uncertainty::MixedVotes,
+        )
     }
 }

@@ -11,7 +11,8 @@ pub use self::decision::{Decision, Uncertainty};
 pub use self::panel::Panel;
 use crate::meaning::Lexicon;
 use crate::{
-    Answers, Category, Error, Judge, Pattern, PatternSet, Phrases, Result, Tally, Thresholds, VoteReader, WordSet,
+    Answers, Asked, Category, Error, Judge, Kind, Pattern, PatternSet, Phrases, Result, Tally, Thresholds, VoteReader,
+    WordSet,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,11 +90,19 @@ enum Topic {
     ShownInWriting,
     NoneIsAnAnswer,
     AsksForMore,
+    AsksIndirectly,
 }
 
 impl Topic {
-    const LISTS: [&str; 6] =
-        ["beyond_image", "private_facts", "seldom_shown", "shown_in_writing", "none_is_an_answer", "asks_for_more"];
+    const LISTS: [&str; 7] = [
+        "beyond_image",
+        "private_facts",
+        "seldom_shown",
+        "shown_in_writing",
+        "none_is_an_answer",
+        "asks_for_more",
+        "asks_indirectly",
+    ];
 }
 
 pub struct StanceReader {
@@ -117,7 +126,8 @@ impl StanceReader {
         };
         let doubts = Category::ALL.iter().flat_map(|category| spellings(&format!("doubt_{}", category.name())));
         let denials = spellings("denials").into_iter().map(|denial| denial + " ");
-        let signs = doubts.chain(denials).chain(spellings("absent_answers")).chain(["?".into()]);
+        let signs =
+            doubts.chain(denials).chain(spellings("absent_answers")).chain(["?".into(), format!("0{}", Answers::END)]);
         let mut search = AhoCorasick::builder();
         search.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
         let judge = Judge::new(phrases)?;
@@ -140,7 +150,11 @@ impl StanceReader {
         !answers.joined().is_ascii() || self.signs_of_doubt.is_match(answers.joined())
     }
 
-    fn says_absent(&self, Tally { answer, doubt, .. }: &Tally) -> bool {
+    fn says_absent(&self, Tally { answer, doubt, .. }: &Tally, asked: &Asked) -> bool {
+        // VQAv2 has "0" for most votes of "none", whatever the question.
+        if answer == "0" {
+            return !matches!(asked.kind, Kind::Count | Kind::Number) && !asked.about_text;
+        }
         let is_a_denial = *doubt == Some(Category::FalseQuestion) || self.absent_answers.contains(answer.as_str());
         is_a_denial && !self.vague_doubts.contains(answer.as_str())
     }

@@ -28,8 +28,6 @@ pub struct Panel<'a> {
 
 #[derive(Default)]
 pub(super) struct Counts {
-    /// Without the ignored ones.
-    pub total: u32,
     pub ignored: u32,
     pub absent: u32,
     /// Doubt of any other kind.
@@ -83,12 +81,13 @@ impl<'a> Panel<'a> {
     fn sort_votes(&mut self) {
         let (reader, kind) = (self.reader, self.asked.kind);
         let has_yes_or_no = self.votes.tally.iter().any(|tally| Polarity::of_word(&tally.answer).is_some());
-        let wants_more = has_yes_or_no && kind != Kind::YesNo && self.is_about(Topic::AsksForMore);
+        let wants_more = has_yes_or_no
+            && self.is_about(if kind == Kind::YesNo { Topic::AsksIndirectly } else { Topic::AsksForMore });
         for tally @ Tally { answer, count, doubt } in &self.votes.tally {
             let counts = &mut self.counts;
             let counter = if reader.ignored_answers.contains(answer.as_str()) {
                 &mut counts.ignored
-            } else if reader.says_absent(tally) {
+            } else if reader.says_absent(tally, &self.asked) {
                 &mut counts.absent
             } else if doubt.is_some() || reader.vague_doubts.contains(answer.as_str()) {
                 &mut counts.doubt
@@ -103,15 +102,23 @@ impl<'a> Panel<'a> {
             };
             *counter += count;
         }
-        self.counts.total = self.votes.total - self.counts.ignored;
     }
 
     pub(super) fn share(&self, votes: u32) -> f64 {
-        f64::from(votes) / f64::from(self.counts.total.max(1))
+        f64::from(votes) / f64::from(self.votes.total.max(1))
     }
 
     pub fn leading(&self) -> Option<&str> {
         self.pools().first().map(|pool| self.answers[pool.lead].text.as_str())
+    }
+
+    /// Whether one answer has more backing than any other.
+    pub fn has_a_leader(&self) -> bool {
+        match self.pools() {
+            [] => false,
+            [_] => true,
+            [first, second, ..] => first.support > second.support,
+        }
     }
 
     /// Whether someone said that it is not there, and is not a lone voice against many who saw it.
@@ -122,7 +129,7 @@ impl<'a> Panel<'a> {
 
     /// The commonest way in which people said that it is not there.
     pub fn denial(&self) -> Option<&str> {
-        let denies = |tally: &&Tally| self.reader.says_absent(tally);
+        let denies = |tally: &&Tally| self.reader.says_absent(tally, &self.asked);
         self.votes.tally.iter().find(denies).map(|tally| tally.answer.as_str())
     }
 

@@ -124,6 +124,11 @@ impl Judge {
         parts
     }
 
+    /// Whether it is one clause, with no negation and no sign of doubt.
+    pub(crate) fn is_plain_phrase(&self, text: &str) -> bool {
+        matches!(&self.parts(text)[..], [only] if only.is_plain() && only.clause.link == Link::Sentence)
+    }
+
     pub(crate) fn classes(&self, word: &str) -> Cues {
         self.cues.of_word(word)
     }

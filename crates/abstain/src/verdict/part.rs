@@ -1,7 +1,7 @@
 //! A clause, and all that is known about it.
 
 use super::cues::{Class, Cue, Cues};
-use super::offer::Fit;
+use super::offer::{Fit, Offer};
 use super::role::Role;
 use crate::words::{Clause, Link};
 
@@ -42,6 +42,11 @@ impl Part {
 
     pub fn lists_choices(&self) -> bool {
         self.has(Cue::Choice) && !self.has(Cue::Approximation)
+    }
+
+    /// "It is a giraffe", or "A giraffe".
+    pub fn reads_as_answer(&self) -> bool {
+        self.role == Role::Statement && self.fit.offer >= Offer::Likely
     }
 
     pub fn gives_answer(&self) -> bool {

@@ -1,5 +1,6 @@
 //! A person's changes to the selected rows. Each drops a row, changes its stance or replaces its replies.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use compact_str::CompactString;
@@ -13,6 +14,11 @@ use super::Selected;
 use crate::error::{excerpt, fail};
 use crate::read::read_json_rows;
 use crate::{Error, Result};
+
+const ID_KEYS: &[&str] = &["questionid", "id"];
+const RESPONSE_KEYS: &[&str] = &["responses", "response", "replies", "reply"];
+const OTHER_KEYS: &[&str] = &["drop", "stance", "note", "notes", "comment", "reason"];
+const MOST_KEYS_SHOWN: usize = 20;
 
 /// By question id.
 #[derive(Default)]
@@ -30,6 +36,7 @@ struct Change {
 struct Line {
     id: CompactString,
     change: Change,
+    ignored_keys: Vec<String>,
 }
 
 /// What a review did.
@@ -46,11 +53,20 @@ pub struct Reviewed {
 impl Review {
     /// Where two lines change one thing, the later one holds.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        for Line { id, change } in read_json_rows(path)? {
+        let mut ignored = BTreeSet::new();
+        for Line { id, change, ignored_keys } in read_json_rows(path)? {
+            ignored.extend(ignored_keys);
             let known = self.0.entry(id).or_default();
             known.drop = change.drop.or(known.drop);
             known.stance = change.stance.or(known.stance);
             known.responses = change.responses.or(known.responses.take());
+        }
+        if !ignored.is_empty() {
+            let keys: Vec<_> = ignored.iter().take(MOST_KEYS_SHOWN).map(|key| excerpt(key)).collect();
+            tracing::warn!(
+                "{}: a review changes only `drop`, `stance` and `responses`, so these keys are ignored: {keys:?}",
+                path.display()
+            );
         }
         Ok(())
     }
@@ -69,15 +85,16 @@ impl Review {
         for Selected { question, guidance, .. } in rows {
             let Some(change) = self.0.remove(&question.id) else { continue };
             if let Some(stance) = change.stance.filter(|stance| *stance != guidance.stance) {
-                *guidance = reader.weigh(&question.text, &question.answers).guidance(stance, Basis::Review);
-                reviewed.stances_changed += 1;
-                if stance.gives_answer() && guidance.leading.is_empty() && change.responses.is_none() {
+                let panel = reader.weigh(&question.text, &question.answers);
+                if stance.gives_answer() && !panel.has_a_leader() && change.responses.is_none() {
                     fail!(
-                        "the review makes question {} `{}`, but nobody gave it an answer; add `responses` to its line",
+                        "the review makes question {} `{}`, but no answer to it has more votes than the rest; add `responses` to its line",
                         question.id,
                         stance.name()
                     );
                 }
+                *guidance = panel.guidance(stance, Basis::Review);
+                reviewed.stances_changed += 1;
             }
             reviewed.responses.extend(change.responses.map(|responses| (question.id.clone(), responses)));
         }
@@ -87,7 +104,6 @@ impl Review {
     }
 }
 
-/// Other keys are let be, so that a line of `answers.jsonl` can be copied and edited.
 impl TryFrom<Map<String, Value>> for Line {
     type Error = Error;
 
@@ -96,17 +112,18 @@ impl TryFrom<Map<String, Value>> for Line {
             let named = |name: &&str| members.iter().find(|(key, value)| simplify(key) == *name && !value.is_null());
             names.iter().find_map(named).map(|(_, value)| value)
         };
-        let Some(id) = member(&["questionid", "id"]) else { fail!("the line has no `question_id`; add it") };
+        let Some(id) = member(ID_KEYS) else { fail!("the line has no `question_id`; add it") };
         let id = CompactString::from(id.as_str().map_or(whole_number(&id.to_string()), str::trim));
         let change = Change {
             drop: member(&["drop"]).map(yes_or_no).transpose()?,
             stance: member(&["stance"]).map(stance).transpose()?,
-            responses: member(&["responses", "response", "replies", "reply"]).map(responses).transpose()?,
+            responses: member(RESPONSE_KEYS).map(responses).transpose()?,
         };
         if let Change { drop: None, stance: None, responses: None } = change {
             fail!("the line for question {id} changes nothing; give it `\"drop\": true`, a `stance` or `responses`");
         }
-        Ok(Self { id, change })
+        let is_known = |key: &&String| [ID_KEYS, RESPONSE_KEYS, OTHER_KEYS].concat().contains(&simplify(key).as_str());
+        Ok(Self { id, change, ignored_keys: members.keys().filter(|key| !is_known(key)).cloned().collect() })
     }
 }
 
@@ -131,6 +148,9 @@ fn stance(value: &Value) -> Result<Stance> {
 
 fn responses(value: &Value) -> Result<Vec<String>> {
     let given = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    if given.iter().filter_map(Value::as_str).flat_map(str::chars).any(|c| c.is_control() && !c.is_whitespace()) {
+        fail!("a reply holds a control character, such as a terminal's colour code; take it out");
+    }
     let texts: Option<Vec<_>> =
         given.iter().map(|text| text.as_str().map(clean).filter(|text| !text.is_empty())).collect();
     let Some(texts) = texts.filter(|texts| !texts.is_empty()) else {

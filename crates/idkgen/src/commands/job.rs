@@ -24,7 +24,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn prepare(flags: &'a JobFlags) -> Result<Self> {
         let config = load_config(&flags.input.config)?;
-        let set = PromptSet::load(flags.prompts.as_deref(), &config)?;
+        let set = PromptSet::load(flags.selection.prompts.as_deref(), &config)?;
         let checks = set.checks()?;
         let input = read::read(&flags.input, &flags.selection, &config, &set)?;
         let options = choose::options(&flags.input, &flags.selection, &config, set.repertoire);

@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Done> {
     files::will_write(&args.output)?;
     let config = load_config(&args.input.config)?;
-    let set = PromptSet::load(None, &config)?;
+    let set = PromptSet::load(args.selection.prompts.as_deref(), &config)?;
     let input = read::read(&args.input, &args.selection, &config, &set)?;
     let chosen = choose::choose(input, choose::options(&args.input, &args.selection, &config, set.repertoire), &set)?;
     let record = |row| {

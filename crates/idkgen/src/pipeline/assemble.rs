@@ -67,7 +67,7 @@ fn reviewed(row: &Selected, texts: &[String], checks: &Checks) -> Replies {
     let brief = brief(checks, row);
     if let Some(text) = texts.iter().find(|text| !brief.takes_its_stance(text)) {
         tracing::warn!(
-            "question {}: the review's reply {text:?} does not read as `{}`. It is kept; if the stance has changed too, give the line a `stance`",
+            "question {}: the review's reply {text:?} does not read as `{}`. It is kept; give the line the `stance` that fits, or delete its `responses` to have new ones written",
             row.question.id,
             row.guidance.stance.name()
         );

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
 use idkgen_abstain::text::trainer_markup;
-use idkgen_abstain::{Category, Stance};
+use idkgen_abstain::{Basis, Category, Stance};
 use idkgen_data::select::{self, Funnel, Omission, Options, Repertoire, Reviewed, Rule, Selected};
 
 use super::read::Input;
@@ -150,6 +150,17 @@ impl Chosen {
         if self.funnel.left_out.contains_key(&Omission::NotInPrompts) && !set.source.is_built_in() {
             tracing::warn!(
                 "the prompt set {name} has no wording for some stances, so those rows are left out; `--select paper` keeps every row"
+            );
+        }
+        let is_overruled = |row: &&Selected| {
+            row.guidance.basis != Basis::Review
+                && row.question.recorded.is_some_and(|recorded| recorded.stance != row.guidance.stance)
+        };
+        if let Some(row) = self.rows.iter().find(is_overruled) {
+            tracing::warn!(
+                "{} rows have another stance than the input gives them, such as {:?}. A stance is worked out from the votes; to set one, use --review",
+                self.rows.iter().filter(is_overruled).count(),
+                row.question.id
             );
         }
         if let [first, ..] = &self.reviewed.unmatched[..] {

@@ -15,13 +15,22 @@ pub struct Phrasing {
     scenery: WordSet,
     surfaces: WordSet,
     stop_words: WordSet,
+    purposes: WordSet,
+    /// By the place that each goes before.
+    prepositions: HashMap<String, String>,
     /// By their lower case.
     proper_nouns: HashMap<String, String>,
 }
 
 impl Phrasing {
     pub fn new(phrases: &Phrases) -> Self {
+        let lines = phrases.list("places_by_preposition").iter().filter_map(|line| line.split_once(' '));
+        let places = lines.flat_map(|(preposition, places)| {
+            places.split_whitespace().map(move |place| (place.into(), preposition.into()))
+        });
         Self {
+            prepositions: places.collect(),
+            purposes: phrases.word_set("purposes"),
             count_nouns: phrases.word_set("count_nouns"),
             scenery: phrases.word_set("scenery"),
             surfaces: phrases.word_set("surfaces"),
@@ -36,6 +45,7 @@ impl Phrasing {
 
     /// `answer` is in lower case, and `answers` are as people typed them.
     pub fn of(&self, answer: &str, answers: &Answers, asked: &Asked) -> String {
+        let answer = Some(answer.trim_end_matches(['.', '!', '?'])).filter(|rest| !rest.is_empty()).unwrap_or(answer);
         let is_read = asked.kind == Kind::Name || asked.about_text;
         let as_typed = answers.iter().find(|typed| typed.to_lowercase() == answer && *typed != answer);
         if let Some(typed) = as_typed.filter(|typed| is_read || typed.chars().skip(1).any(char::is_uppercase)) {
@@ -49,7 +59,12 @@ impl Phrasing {
         let words: Vec<_> = answer.split(' ').collect();
         let mut spelled: Vec<_> = words.iter().copied().map(spell).collect();
         match words[..] {
+            ["0"] if asked.kind == Kind::Count => return "none".into(),
             _ if is_read => {}
+            [only] if asked.mentions("why") && self.purposes.contains(only) => spelled.insert(0, "for".into()),
+            [.., last] if asked.mentions("where") && self.is_bare(&words) && self.prepositions.contains_key(last) => {
+                spelled.insert(0, format!("{} the", self.prepositions[last]));
+            }
             [only] if self.scenery.contains(only) && asked.kind == Kind::Open && !asks_for_a_sort(asked) => {
                 spelled.insert(0, "the".into())
             }

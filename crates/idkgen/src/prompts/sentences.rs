@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use idkgen_abstain::{Category, Phrases, Stance, StanceReader};
+use idkgen_abstain::{Asked, Category, Phrases, Stance, StanceReader};
 use idkgen_data::select::{Repertoire, Selected};
 use minijinja::UndefinedBehavior;
 use minijinja::value::{Serde, Value};
@@ -27,17 +27,19 @@ enum Variable {
     Thing,
     Denial,
     Kind,
+    AsksText,
     Question,
     Clause,
 }
 
-const VARIABLES: [(&str, Variable); 8] = [
+const VARIABLES: [(&str, Variable); 9] = [
     ("answer", Variable::Answer),
     ("Answer", Variable::CapitalisedAnswer),
     ("options", Variable::Options),
     ("thing", Variable::Thing),
     ("denial", Variable::Denial),
     ("kind", Variable::Kind),
+    ("asks_text", Variable::AsksText),
     ("question", Variable::Question),
     ("clause", Variable::Clause),
 ];
@@ -115,6 +117,7 @@ impl Sentences {
                 Variable::Thing => panel.missing_thing().map(Value::from),
                 Variable::Denial => panel.denial().map(Value::from),
                 Variable::Kind => Some(Serde(panel.asked.kind).into()),
+                Variable::AsksText => Some(asks_what_it_says(&panel.asked).into()),
                 Variable::Question => Some(Value::from(&*question.text)),
                 Variable::Clause => Some(CLAUSE.into()),
             };
@@ -166,6 +169,13 @@ fn with_double_braces(sentence: &str) -> String {
 
 fn outside_braces(sentence: &str) -> impl Iterator<Item = &str> {
     sentence.split('}').flat_map(|piece| [piece.split('{').next().unwrap_or_default(), " "])
+}
+
+/// Not "What would you say it is?", nor "What color is it written in?"
+fn asks_what_it_says(asked: &Asked) -> bool {
+    let opens_so =
+        [" what does ", " what do the ", " what is written "].iter().any(|opening| asked.words.starts_with(opening));
+    opens_so && (asked.mentions("say") || asked.mentions("written"))
 }
 
 /// "Red, pink or orange".

@@ -42,6 +42,9 @@ pub struct SelectFlags {
     /// Which questions to keep [default: balanced]
     #[arg(long, value_parser = PossibleValuesParser::new(Rule::ALL.map(Rule::name)).try_map(|name| Rule::ALL.into_iter().find(|rule| rule.name() == name).ok_or("")))]
     pub select: Option<Rule>,
+    /// A prompt set's folder, or a built-in name: calibrated, paper, korean [default: calibrated]
+    #[arg(long, value_name = "SET")]
+    pub prompts: Option<PathBuf>,
     /// This many plainly answered rows for each row of another stance [default: 1 under balanced, else 0]
     #[arg(long, value_name = "RATIO", value_parser = amount)]
     pub answerable: Option<f64>,
@@ -107,9 +110,6 @@ pub fn amount(text: &str) -> Result<f64, &'static str> {
 pub struct JobFlags {
     #[command(flatten)]
     pub input: InputFlags,
-    /// A prompt set's folder, or a built-in name: calibrated, paper, korean [default: calibrated]
-    #[arg(long, value_name = "SET")]
-    pub prompts: Option<PathBuf>,
     /// How many replies to write for each question [default: 2]
     #[arg(long, value_name = "N", value_parser = replies)]
     pub replies: Option<usize>,

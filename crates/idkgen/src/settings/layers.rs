@@ -65,6 +65,13 @@ fn combine(layers: Vec<Layer>) -> Result<Config> {
             leave_the_old_origin(&mut table, url.as_deref(), new)?;
             url = Some(new.clone());
         }
+        if let Some((old, new)) = table.get("prompts").zip(own.get("prompts")).filter(|(old, new)| old != new) {
+            let (old, new) = (old.as_str().unwrap_or_default(), new.as_str().unwrap_or_default());
+            tracing::warn!(
+                "{} replaces the prompts {old:?} with {new:?}; to keep them, give it first, or delete its `prompts`",
+                config.name
+            );
+        }
         lay_over(&mut table, own);
         cache = folder.as_ref().zip(config.cache).map(|(folder, cache)| folder.join(cache)).or(cache);
         // A set is looked for beside the config that names it, or if none does, beside any.

@@ -1,7 +1,8 @@
 //! Every yes and no in a reply. The verdict reads one, and a reply for training must not hold the other as well.
 
-use super::Wording;
-use super::case::{Case, Clause, Origin, Word};
+use crate::checks::Wording;
+use crate::checks::case::{Case, Clause, Word};
+use crate::checks::origin::Origin;
 use crate::meaning::{Lexicon, Mention, Term};
 use crate::verdict::Cue;
 use crate::{Phrases, Polarity, words};
@@ -67,7 +68,9 @@ fn restated(clause: &Clause, case: &Case) -> Option<Polarity> {
         return Some(by_negations(&said[..at], 1));
     }
     let has_point = said.iter().any(|word| word.term.is_like(&point));
-    let says_no_more = said.iter().all(|word| !matches!(word.origin, Origin::Unknown | Origin::Rival));
+    let ends_on_a_side = last.is_like(&point) && brief.checks.opposites.has(&point);
+    let says_no_more =
+        ends_on_a_side || said.iter().all(|word| !matches!(word.origin, Origin::Unknown | Origin::Rival));
     // "Off the leash" has the point of "Is it on a leash?", and does not affirm it.
     let turns_it = |word: &Word| asked.iter().any(|own| brief.checks.opposites.are(&word.term, &own.term));
     (has_point && says_no_more && !said.iter().any(turns_it)).then(|| by_negations(said, 0))

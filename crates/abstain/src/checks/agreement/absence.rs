@@ -1,0 +1,68 @@
+//! Whether a reply says that the thing is not there, as it must under `absent` and must not elsewhere.
+
+use crate::Stance;
+use crate::checks::case::{Case, Clause};
+use crate::checks::origin::Origin;
+use crate::checks::{ForeignDenials, Wording};
+use crate::meaning::Meaning;
+use crate::verdict::{Cue, Role};
+
+/// Says that the thing is not there, where people saw it.
+pub fn invented_absence(case: &Case) -> bool {
+    let (brief, asked) = (case.brief, &case.brief.panel.asked);
+    let may_deny = match brief.stance() {
+        Stance::Absent => !denies_too_much(case),
+        _ if brief.is_lenient() => brief.panel.may_be_absent(),
+        // These must name their answer, and a denial may be it: "There are no dogs."
+        Stance::Plain | Stance::Likely => true,
+        _ => asked.is_negated,
+    };
+    !may_deny && case.claims().any(|clause| denies(clause, case))
+}
+
+/// That there is no fruit on the cake does not mean that there is nothing on it, nor that there is no cake.
+fn denies_too_much(case: &Case) -> bool {
+    let (brief, asked) = (case.brief, &case.brief.panel.asked.words);
+    let names_a_kind = !matches!(asked.split(' ').nth(2), Some("is" | "are" | "was" | "does" | "do"));
+    let denies_all =
+        case.any(|clause| clause.has(Wording::NothingAtAll)) && names_a_kind && !brief.source().contains(" nothing ");
+
+    let words: Vec<_> = case.words().collect();
+    let mut denied = words.windows(2).filter(|pair| matches!(pair[0], "no" | "any")).map(|pair| pair[1]);
+    let is_the_setting = |thing: &str| {
+        let is_where = ["on", "in"].iter().any(|place| asked.ends_with(&format!(" {place} the {thing} ")));
+        is_where && !brief.remarks.iter().any(|term| brief.checks.reader.lexicon.terms(thing).contains(term))
+    };
+    denies_all || denied.any(is_the_setting)
+}
+
+pub fn no_denial(case: &Case) -> bool {
+    let brief = case.brief;
+    let says_so = |clause: &Clause| {
+        // "They aren't white", to "Why are they white?"
+        let contradicts = brief.is_english()
+            && clause.part.role == Role::Denial
+            && !clause.has(Wording::NotKnowing)
+            && !clause.part.has(Cue::Unable);
+        let is_new = |word: &&Meaning| !brief.panel.question_terms.contains(&word.terms[0]);
+        let is_bare = clause.offers() && brief.checks.bare_words.iter().filter(is_new).any(|word| clause.names(word));
+        (denies(clause, case) || is_bare || contradicts) && !(brief.is_english() && is_of_something_else(clause))
+    };
+    brief.stance() == Stance::Absent && !brief.is_lenient() && !case.any(says_so)
+}
+
+/// "There is no dog" or "the hat has no color", to a question about a hat.
+fn is_of_something_else(clause: &Clause) -> bool {
+    let names_another = clause.words.iter().any(|word| word.origin == Origin::Unknown && !word.negates);
+    clause.has(Wording::GrantsIt) || names_another && clause.count(Origin::Source) + clause.count(Origin::Allowed) == 0
+}
+
+pub fn denies(clause: &Clause, case: &Case) -> bool {
+    match &case.brief.checks.foreign_denials {
+        None => clause.denies(),
+        // "Cannot know" may hold the words for "there is none".
+        Some(ForeignDenials { absences, declines }) => {
+            absences.is_match(&declines.replace_all(clause.part.clause.words.as_bytes(), b" "))
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Where a word of a reply comes from.
+
+use super::Brief;
+use crate::meaning::{Meaning, Mention};
+use crate::verdict::{Class, Cues, Part, Role};
+use crate::{Kind, Stance, words};
+
+/// Talk of the picture and of knowing.
+const TALK: [Class; 9] = [
+    Class::Stop,
+    Class::Filler,
+    Class::Knowing,
+    Class::Evidence,
+    Class::Precision,
+    Class::Seeing,
+    Class::Degree,
+    Class::Negation,
+    Class::Courtesy,
+];
+/// A plain answer has no use for these, so there "hazard" or "rough" is about the picture.
+const TALK_OF_DOUBT: [Class; 7] = [
+    Class::Hedging,
+    Class::Regret,
+    Class::Difficulty,
+    Class::Checking,
+    Class::Estimating,
+    Class::Variety,
+    Class::Working,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// An answer that the reply may name.
+    Allowed,
+    /// The question, the notes or a doubter.
+    Source,
+    /// It names nothing.
+    Talk,
+    /// An answer that the reply may not name.
+    Rival,
+    Unknown,
+}
+
+pub fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> Origin {
+    let term = &mention.term;
+    let is_in = |answers: &[Meaning]| answers.iter().any(|answer| term.is_among(&answer.terms));
+    let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
+    let uses_any = |list: &[Class]| list.iter().any(|&class| classes.uses(class));
+    let is_talk = uses_any(&TALK) || brief.stance() != Stance::Plain && uses_any(&TALK_OF_DOUBT);
+    // "One" is mostly a pronoun, and "100%" and "two possibilities" count nothing in the picture.
+    let counts = brief.panel.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
+    let counts_guesses = || part.clause.words.contains(&format!(" {} possibilit", mention.word));
+    let is_figurative = mention.word == "one" && !counts
+        || term.is_number() && (part.role.is_doubt() && term.is("100") || counts_guesses());
+    if is_in(&brief.allowed) || brief.given.iter().any(|answer| answer.as_one_word() == mention.word) {
+        Origin::Allowed
+    } else if is_figurative || classes.uses(Class::Stop) && !term.is_number() {
+        Origin::Talk
+    } else if term.is_among(&brief.panel.question_terms) || term.is_among(&brief.remarks) {
+        Origin::Source
+    } else if is_talk || brief.checks.free_terms.contains(term) {
+        // "Man" and "sign" name nothing, until they are offered as the answer that somebody gave.
+        let is_whole_rival = || brief.rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
+        let is_offered = part.role.is_guess() && !classes.uses(Class::Filler) && !brief.stance().gives_answer();
+        if is_whole_rival() && (is_offered || is_quoted()) { Origin::Rival } else { Origin::Talk }
+    } else if is_in(&brief.rivals) {
+        Origin::Rival
+    } else if brief.allowed.iter().any(|answer| answer.has_form(mention.word)) {
+        Origin::Allowed
+    } else {
+        Origin::Unknown
+    }
+}
