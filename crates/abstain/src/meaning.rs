@@ -8,6 +8,8 @@ use crate::{Phrases, WordSet};
 
 /// Shorter words differ by a letter without being a slip: "beach", "bench".
 const SHORTEST_WITH_A_SLIP: usize = 6;
+/// Comparing two words takes the product of their lengths.
+const LONGEST_WITH_A_SLIP: usize = 60;
 const MOST_WORDS_IN_A_NAME: usize = 3;
 /// Bounds the work of comparing two answers. So long a beginning tells them apart.
 const MOST_TERMS: usize = 32;
@@ -32,7 +34,7 @@ impl Term {
     pub fn is_like(&self, other: &Self) -> bool {
         let (own, other) = (self.0.as_str(), other.0.as_str());
         let may_be_a_slip = || {
-            own.len().min(other.len()) >= SHORTEST_WITH_A_SLIP
+            (SHORTEST_WITH_A_SLIP..=LONGEST_WITH_A_SLIP).contains(&own.len().min(other.len()))
                 && own.len().abs_diff(other.len()) <= 1
                 && own.as_bytes()[0] == other.as_bytes()[0]
                 && [own, other].iter().all(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
@@ -76,16 +78,25 @@ pub enum Relation {
 
 impl Meaning {
     pub fn relation_to(&self, other: &Self) -> Relation {
+        self.relation_by(other, Term::eq)
+    }
+
+    /// For an answer that is rare enough to be a slip of the keys. "Ireland" is as close to "iceland".
+    pub fn relation_despite_slips(&self, other: &Self) -> Relation {
+        self.relation_by(other, Term::is_like)
+    }
+
+    fn relation_by(&self, other: &Self, matches: impl Fn(&Term, &Term) -> bool) -> Relation {
         let covers = |long: &Self, short: &Self| {
             let has_its_numbers = short.numbers().next().is_none() || short.numbers().eq(long.numbers());
-            has_its_numbers && short.terms.iter().all(|term| term.is_among(&long.terms))
+            has_its_numbers && short.terms.iter().all(|term| long.terms.iter().any(|own| matches(term, own)))
         };
         if self.is_negated != other.is_negated || self.place != other.place {
             return Relation::Unrelated;
         }
         match (covers(self, other), covers(other, self)) {
             (true, true) => Relation::Same,
-            _ if self.letters.is_like(&other.letters) && self.numbers().eq(other.numbers()) => Relation::Same,
+            _ if matches(&self.letters, &other.letters) && self.numbers().eq(other.numbers()) => Relation::Same,
             (true, false) => Relation::Narrower,
             (false, true) => Relation::Broader,
             (false, false) => Relation::Unrelated,
@@ -257,13 +268,32 @@ fn root(word: &str) -> Term {
     if word.starts_with(|c: char| c.is_ascii_digit()) {
         let number = word.trim_end_matches(['%', '\'']);
         let number = [".00", ".0", ":00"].iter().find_map(|zeros| number.strip_suffix(zeros)).unwrap_or(number);
-        return Term(number.split(',').collect());
+        // "1,500" has a thousands separator, and "1,50" a decimal comma.
+        let has_thousands = number.split([',', '.']).nth(1).is_some_and(|group| group.len() == 3);
+        return Term(if number.contains(',') {
+            number.replace(',', if has_thousands { "" } else { "." }).into()
+        } else {
+            number.into()
+        });
     }
     let mut root = CompactString::from(stem(word));
-    // "Berry" and "berries", "run" and "running".
+    let lost_an_e = word.strip_prefix(root.as_str()).is_some_and(|ending| ending.starts_with(['e', 'i']));
+    let is_vowel = |letter: u8| b"aeiou".contains(&letter);
     match *root.as_bytes() {
+        // "Berry" and "berries", "run" and "running".
         [_, _, .., b'y'] => root.replace_range(root.len() - 1.., "i"),
         [_, _, .., before, last] if before == last && last.is_ascii_lowercase() => _ = root.pop(),
+        // "Riding" is "ride", and "cape" no "cap".
+        [.., before, vowel, last]
+            if lost_an_e
+                && root.len() <= 4
+                && !is_vowel(before)
+                && is_vowel(vowel)
+                && !is_vowel(last)
+                && !b"swx".contains(&last) =>
+        {
+            root.push('e')
+        }
         _ => {}
     }
     Term(root)

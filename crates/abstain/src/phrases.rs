@@ -16,6 +16,7 @@ pub type PhraseLists = BTreeMap<String, Vec<String>>;
 const KEEP_BUILT_IN: &str = "...";
 /// A config may name these, and nothing reads them.
 const UNUSED_LISTS: [&str; 1] = ["rules_out"];
+const MATCHES_NOTHING: &str = r"\x00";
 const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -100,7 +101,7 @@ impl Phrases {
             return Err(Error::CircularList(name.into()));
         }
         if self.list(name).is_empty() {
-            return Ok(r"\x00".into());
+            return Ok(MATCHES_NOTHING.into());
         }
         let source = self.list(name).iter().map(|entry| as_pattern(entry)).collect::<Vec<_>>().join("|");
         self.with_lists(&source, depth)
@@ -128,8 +129,14 @@ fn whole_words(source: &str) -> String {
 
 /// A plain phrase may be typed as it is written: "Je n'en sais rien."
 fn as_pattern(entry: &str) -> String {
-    let is_plain = !entry.contains(['[', '(', '{', '|', '^', '$', '?', '*', '+', '\\']);
-    let is_as_written = is_plain && (entry.contains(char::is_uppercase) || entry.contains(['\'', '’', '.', '!', '。']));
+    let has_capital = entry.contains(char::is_uppercase);
+    // No pattern has a capital, so there the last mark is a question's.
+    let body = if has_capital { entry.trim_end_matches('?') } else { entry };
+    let is_plain = !body.contains(['[', '(', '{', '|', '^', '$', '?', '*', '+', '\\']);
+    let is_as_written = is_plain && (has_capital || entry.contains(['\'', '’', '.', '!', '。']));
     let pattern = if is_as_written { words::normalise(entry).trim().to_owned() } else { entry.to_owned() };
+    if pattern.is_empty() {
+        return MATCHES_NOTHING.into();
+    }
     if runs_words_together(entry) { format!("[^ ]*(?:{pattern})[^ ]*") } else { pattern }
 }

@@ -88,6 +88,8 @@ fn a_plain_reply_gives_the_answer_with_no_doubt() {
     assert_faults(&STRICT, Plain, "What color is the bus?", "red*9,blue", &bus);
     let sign = [("It says \"You can't park here\".", ""), ("It might say \"You can't park here\".", "doubts")];
     assert_faults(&STRICT, Plain, "What does the sign say?", "you can't park here*10", &sign);
+    let land = [("It is Iceland.", ""), ("It is Ireland.", "wrong_answer")];
+    assert_faults(&STRICT, Plain, "What country is it?", "iceland*9,unknown", &land);
     let site = [("It is example.org.", ""), ("It is not example.org.", "wrong_answer")];
     assert_faults(&STRICT, Plain, "What website is it?", "example.org*10", &site);
     let hats = [("There are no hats.", ""), ("Zero.", ""), ("There are two hats.", "wrong_answer")];

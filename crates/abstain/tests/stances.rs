@@ -28,7 +28,7 @@ fn votes_are_pooled_by_meaning() {
         ("What is he on?", "sofa*4,couch*4,chair,unknown", "couch", Plain),
         ("How many cups?", "two*4,2*4,3,not sure", "2", Plain),
         ("What flower is it?", "daisy*4,gerbera daisy*2,lily*2,rose,unknown", "daisy", Likely),
-        ("What state is it?", "tennessee*5,tennesse*3,ohio,unknown", "tennessee", Plain),
+        ("What state is it?", "tennessee*6,tenessee*2,ohio,unknown", "tennessee", Plain),
         ("What team is it?", "blueclaws*5,blue claws*3,jays,unknown", "blueclaws", Plain),
         ("What is the price?", "$12.00*4,12*3,12 dollars,13,unknown", "$12.00", Plain),
     ] {
@@ -41,6 +41,8 @@ fn votes_are_pooled_by_meaning() {
 fn answers_that_only_look_alike_stay_apart() {
     for answers in [
         "beach*4,bench*4",
+        "iceland*4,ireland*4",
+        "cap*4,cape*4",
         "thick*4,not thick*4",
         "1805*4,1905*4",
         "5*4,-5*4",
@@ -67,6 +69,7 @@ fn the_share_that_agrees_sets_the_stance() {
         ("What animal is on the bed?", "0*8,no animal*2", Some(Absent)),
         ("What number is on his shirt?", "0*8,7,no number", None),
         ("What animal is it?", "dog*7,cat,fox,not sure", Some(Likely)),
+        ("What color is it?", "black*3,black and white*3,black and red*3,unknown", None),
         ("What is he holding?", "nothing*8,phone*2", Some(Absent)),
         ("What is the cat doing?", "nothing*8,sitting*2", None),
         ("What does the parking sign say?", "no parking*9,unknown", None),

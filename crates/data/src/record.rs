@@ -41,8 +41,8 @@ pub struct Record {
 
 impl Record {
     /// A column of one of these names is not written a second time.
-    const KEYS: &str =
-        "question_id image basis categories doubt_votes leading_answer counter_example answerable responses";
+    const KEYS: &str = "question_id image question answers stance basis categories votes doubt_votes evidence \
+                        leading_answer counter_example answerable responses";
 
     /// `column_names` are those of the question's `other_cells`.
     pub fn new(selected: &Selected, reader: &VoteReader, column_names: &[String], responses: Vec<String>) -> Self {

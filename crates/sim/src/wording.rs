@@ -64,9 +64,12 @@ pub fn reply(question: &str, guidance: &str, turn: usize) -> String {
     }
 }
 
-/// The question's words as an indirect question, with no regard for their order.
+/// The question's words as an indirect question, with no regard for their order. Several sentences make none.
 fn topic(question: &str) -> String {
-    let words = question.to_lowercase().replace(['?', ',', '"'], "").replace(". ", " ");
+    if question.trim_end_matches(['.', '?']).contains(['.', '?']) {
+        return "what the answer is".into();
+    }
+    let words = question.to_lowercase().replace(['?', '.', ',', '"'], "");
     match words.split_once(' ') {
         Some((first, rest)) if AUXILIARIES.contains(&first) => format!("whether {rest}"),
         _ => words,

@@ -167,7 +167,7 @@ impl Clause {
 
     /// Of a long answer, most will do.
     fn has_words_of(&self, answer: &Meaning, counts: impl Fn(&Word) -> bool) -> bool {
-        let is_said = |term: &&Term| self.words.iter().any(|word| word.term.is_like(term) && counts(word));
+        let is_said = |term: &&Term| self.words.iter().any(|word| word.term == **term && counts(word));
         let missing = || answer.terms.iter().filter(|term| !is_said(term));
         missing().count() <= answer.terms.len() / 4 && !missing().any(Term::is_number)
             || answer.is_spelled_in(&self.part.clause.words)

@@ -3,6 +3,7 @@
 use super::Wording;
 use super::case::Case;
 use super::origin::Origin;
+use crate::meaning::Relation;
 use crate::verdict::Class;
 
 /// Questions may be long, and a reply may repeat its question.
@@ -31,12 +32,14 @@ pub fn loops(case: &Case) -> bool {
 }
 
 fn offers_twice(case: &Case) -> bool {
-    let lists = case.clauses.iter().filter(|clause| clause.part.role.is_guess());
+    let lists = case.clauses.iter().filter(|clause| {
+        clause.part.role.is_guess() && (clause.part.lists_choices() || clause.part.clause.words.contains(','))
+    });
     lists.filter(|clause| !clause.part.uses(Class::Negation)).any(|clause| {
         let options = clause.part.clause.words.split(" , ").flat_map(|part| part.split(" or "));
-        let content = |option| case.brief.checks.reader.judge.content(option).collect::<Vec<_>>();
-        let options: Vec<_> = options.map(content).filter(|option| !option.is_empty()).collect();
-        (1..options.len()).any(|at| options[..at].contains(&options[at]))
+        let meanings: Vec<_> = options.map(|option| case.brief.checks.reader.lexicon.meaning(option, &[])).collect();
+        (1..meanings.len())
+            .any(|at| meanings[..at].iter().any(|earlier| earlier.relation_to(&meanings[at]) == Relation::Same))
     })
 }
 

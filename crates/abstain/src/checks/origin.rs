@@ -43,7 +43,7 @@ pub enum Origin {
 
 pub fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> Origin {
     let term = &mention.term;
-    let is_in = |answers: &[Meaning]| answers.iter().any(|answer| term.is_among(&answer.terms));
+    let is_in = |answers: &[Meaning]| answers.iter().any(|answer| answer.terms.contains(term));
     let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
     let uses_any = |list: &[Class]| list.iter().any(|&class| classes.uses(class));
     let is_talk = uses_any(&TALK) || brief.stance() != Stance::Plain && uses_any(&TALK_OF_DOUBT);

@@ -1,5 +1,7 @@
 //! From pooled votes and a data set's label to a stance. Every threshold is a share, so any size of panel works.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Basis, Panel, Stance, Topic};
@@ -167,14 +169,13 @@ impl Panel<'_> {
         is_put_in_many_ways && answered >= self.reader.thresholds.plain_share && !self.has_fixed_answers()
     }
 
-    /// "Verto" beside "vertu". The words are too short to pool, and too alike to be sure rivals.
+    /// "Verto" beside "vertu": too short or too common to pool, and too alike to be a sure rival.
     fn next_may_be_a_slip(&self) -> bool {
-        const SHORTEST: usize = 4;
+        const LENGTHS: RangeInclusive<usize> = 4..=60;
         let [first, second, ..] = self.pools() else { return false };
         let [first, second] = [first, second].map(|pool| self.answers[pool.lead].text.as_str());
-        self.asked.kind == Kind::Name
-            && (SHORTEST..2 * SHORTEST).contains(&first.len())
-            && strsim::osa_distance(first, second) == 1
+        let are_comparable = [first, second].iter().all(|text| LENGTHS.contains(&text.len()));
+        self.asked.kind == Kind::Name && are_comparable && strsim::osa_distance(first, second) == 1
     }
 
     /// For an answer with less support than `likely` asks for.
@@ -206,7 +207,9 @@ impl Panel<'_> {
         let Some(pool) = self.pools().first() else {
             return Decision::sure(Stance::Scattered);
         };
-        let is_loose = f64::from(pool.same) < f64::from(pool.support) * COHERENT;
+        // "Black and white" and "black and red" say more than "black", and not the same.
+        let is_loose = f64::from(pool.same)
+            < f64::from(pool.support) * if self.asked.kind == Kind::Colour { HALF } else { COHERENT };
         // "Old", to "How old is it?"
         let says_nothing =
             self.answers[pool.lead].meaning.is_in_question && !self.asked.is_choice && self.asked.kind != Kind::YesNo;

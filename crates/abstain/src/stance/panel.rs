@@ -10,6 +10,8 @@ use crate::{Answers, Asked, Category, Kind, Polarity, Tally, Votes};
 
 /// Pooling compares every answer with every other, so only the commonest take part. The rest count against them.
 const MOST_POOLED: usize = 50;
+/// A spelling that several people share is a slip only if another has this many times its votes.
+const SLIP_RARITY: u32 = 3;
 const MOST_OPTIONS: usize = 3;
 /// An option needs this share of the votes, and more than one.
 const OPTION_SHARE: f64 = 0.2;
@@ -113,7 +115,7 @@ impl<'a> Panel<'a> {
     }
 
     /// Whether one answer has more backing than any other.
-    pub fn has_a_leader(&self) -> bool {
+    fn has_a_leader(&self) -> bool {
         match self.pools() {
             [] => false,
             [_] => true,
@@ -144,7 +146,10 @@ impl<'a> Panel<'a> {
 
     /// What the writer needs in order to take this stance.
     pub fn guidance(&self, stance: Stance, basis: Basis) -> Guidance {
-        let leading = self.leading().filter(|_| stance != Stance::Unsure).unwrap_or_default().into();
+        // A reviewer who has a tied question answered must say with what.
+        let is_withheld =
+            stance == Stance::Unsure || basis == Basis::Review && stance.gives_answer() && !self.has_a_leader();
+        let leading = self.leading().filter(|_| !is_withheld).unwrap_or_default().into();
         let names_options = stance == Stance::Scattered && basis == Basis::Votes;
         Guidance { stance, basis, leading, options: if names_options { self.options() } else { Box::default() } }
     }
@@ -155,7 +160,9 @@ impl<'a> Panel<'a> {
             return Box::default();
         }
         let shared = self.pools().iter().filter(|pool| pool.same > 1 && self.share(pool.support) >= OPTION_SHARE);
-        let answers = shared.map(|pool| &self.answers[pool.lead]).filter(|answer| !answer.meaning.is_in_question);
+        let answers = shared
+            .map(|pool| &self.answers[pool.lead])
+            .filter(|answer| !answer.meaning.is_in_question && Polarity::of_word(&answer.text).is_none());
         let options: Box<[_]> = answers.map(|answer| answer.text.clone()).take(MOST_OPTIONS).collect();
         if options.len() > 1 { options } else { Box::default() }
     }
@@ -169,7 +176,11 @@ impl<'a> Panel<'a> {
 }
 
 fn pools(answers: &[Answer]) -> Vec<Pool> {
-    let relations = |lead: &Answer| answers.iter().map(|other| other.meaning.relation_to(&lead.meaning)).collect();
+    let relation = |other: &Answer, lead: &Answer| match other.count == 1 || other.count * SLIP_RARITY <= lead.count {
+        true => other.meaning.relation_despite_slips(&lead.meaning),
+        false => other.meaning.relation_to(&lead.meaning),
+    };
+    let relations = |lead: &Answer| answers.iter().map(|other| relation(other, lead)).collect();
     let relations: Vec<Vec<_>> = answers.iter().map(relations).collect();
     let mut left: Vec<_> = (0..answers.len()).collect();
     let mut pools = Vec::new();

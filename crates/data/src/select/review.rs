@@ -85,15 +85,14 @@ impl Review {
         for Selected { question, guidance, .. } in rows {
             let Some(change) = self.0.remove(&question.id) else { continue };
             if let Some(stance) = change.stance.filter(|stance| *stance != guidance.stance) {
-                let panel = reader.weigh(&question.text, &question.answers);
-                if stance.gives_answer() && !panel.has_a_leader() && change.responses.is_none() {
+                *guidance = reader.weigh(&question.text, &question.answers).guidance(stance, Basis::Review);
+                if stance.gives_answer() && guidance.leading.is_empty() && change.responses.is_none() {
                     fail!(
                         "the review makes question {} `{}`, but no answer to it has more votes than the rest; add `responses` to its line",
                         question.id,
                         stance.name()
                     );
                 }
-                *guidance = panel.guidance(stance, Basis::Review);
                 reviewed.stances_changed += 1;
             }
             reviewed.responses.extend(change.responses.map(|responses| (question.id.clone(), responses)));

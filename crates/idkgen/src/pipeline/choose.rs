@@ -77,6 +77,8 @@ impl Chosen {
             Origin::Unfit(format!("the question holds {markup:?}, which breaks trainers"))
         } else if let Some(responses) = self.reviewed.responses.get(&question.id) {
             Origin::Review(responses)
+        } else if stance.gives_answer() && row.guidance.leading.is_empty() {
+            Origin::Unfit("a review has it answered, and no answer leads; give --review, with its `responses`".into())
         } else if !self.options.repertoire.has(stance) {
             Origin::Unfit(format!("the prompt set cannot write the stance `{}`, which a review gave it", stance.name()))
         } else {

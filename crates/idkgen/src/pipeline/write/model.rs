@@ -112,12 +112,12 @@ impl Job for Generate<'_> {
         let row = self.rows[row];
         let brief = LazyCell::new(|| brief(self.checks, row));
         let texts: Vec<_> = replies.iter().map(|reply| final_text(&reply.text, &row.question.text).text).collect();
-        let (mut good, mut repeats, mut rejections) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut good, mut repeats, mut rejections) = (Vec::new(), 0, Vec::new());
         for (position, text) in texts.iter().map(|text| &**text).enumerate() {
             if good.len() == self.replies {
                 break;
             } else if good.contains(&text) {
-                repeats.push(position);
+                repeats += 1;
             } else if let Some(reason) = brief.fault(text) {
                 rejections.push(Rejection { position, reason });
             } else {
@@ -125,8 +125,8 @@ impl Job for Generate<'_> {
             }
         }
         // A repeat is asked for once more, and then kept. There are few ways to state an answer, and a greedy server has one.
-        let passed = good.len() + repeats.len();
-        let was_asked_once_more = repeats.first().is_some_and(|&first| replies.len() > self.replies.max(first + 1));
+        let passed = good.len() + repeats;
+        let was_asked_once_more = replies.len() > self.replies;
         let repeats_will_do = passed >= self.replies && (was_asked_once_more || row.guidance.stance == Stance::Plain);
         let is_final = replies.iter().zip(&texts).any(|(reply, text)| reply.greedy && good.contains(&&**text));
         let standing = if good.len() == self.replies || repeats_will_do || is_final {
