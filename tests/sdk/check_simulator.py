@@ -93,7 +93,7 @@ def chat(client: openai.OpenAI) -> None:
     reply = client.chat.completions.create(model=MODEL, messages=ask("Who is he?"), n=2, max_completion_tokens=80)
     assert [(choice.index, choice.finish_reason) for choice in reply.choices] == [(0, "stop"), (1, "stop")]
     texts = {choice.message.content or "" for choice in reply.choices}
-    assert len(texts) == 2 and all("Who is he?" in text for text in texts), texts
+    assert len(texts) == 2 and all("who is he" in text for text in texts), texts
     assert reply.usage and reply.usage.total_tokens == reply.usage.prompt_tokens + reply.usage.completion_tokens
 
 
