@@ -29,7 +29,7 @@ impl PatternSet {
     /// that are under way, and working those out takes longer than all the rest of the checks.
     pub fn matches(&self, words: &str) -> u32 {
         let mut found = regex_automata::PatternSet::new(self.0.pattern_len());
-        let starts = words.bytes().enumerate().filter(|&(at, byte)| at == 0 || byte == b' ');
+        let starts = words.trim_end().bytes().enumerate().filter(|&(at, byte)| at == 0 || byte == b' ');
         for (start, _) in starts {
             self.0.which_overlapping_matches(&Input::new(words).range(start..).anchored(Anchored::Yes), &mut found);
         }

@@ -28,6 +28,11 @@ pub fn clean(text: &str) -> String {
 
 /// A name or a question as it counts whatever its case, spacing and punctuation.
 pub fn simplify(text: &str) -> String {
+    if text.is_ascii() {
+        let mut simple = text.to_ascii_lowercase();
+        simple.retain(|c| c.is_ascii_alphanumeric());
+        return simple;
+    }
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

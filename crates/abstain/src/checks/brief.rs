@@ -7,7 +7,7 @@ use compact_str::CompactString;
 
 use super::{Checks, Strictness};
 use crate::meaning::{Meaning, Relation, Term};
-use crate::{Answers, Guidance, Panel, Polarity, Stance, words};
+use crate::{Answers, Asked, Guidance, Panel, Polarity, Stance, words};
 
 /// The question that replies are checked against.
 #[derive(Clone, Copy)]
@@ -22,17 +22,23 @@ pub struct Subject<'a> {
 pub struct Brief<'a> {
     pub(super) checks: &'a Checks,
     pub(super) subject: Subject<'a>,
-    pub(super) panel: Panel<'a>,
+    pub(super) asked: Asked,
+    pub(super) question_terms: Vec<Term>,
     /// The guidance's answers: the leading one, or the options.
     pub(super) given: Vec<Meaning>,
-    /// Those, and the other ways in which people put them.
-    pub(super) allowed: Vec<Meaning>,
-    /// Every other answer that someone gave.
-    pub(super) rivals: Vec<Meaning>,
-    /// What a reply may speak of besides: the notes, and the words of the doubters.
-    pub(super) remarks: Vec<Term>,
     quotations: Vec<Quotation<'a>>,
+    others: OnceCell<Others>,
     source: OnceCell<String>,
+}
+
+/// What people said besides the guidance's answers. It is wanted only for a word that nothing else explains.
+pub(super) struct Others {
+    /// Their other ways of putting those answers.
+    pub variants: Vec<Meaning>,
+    /// Every other answer that someone gave.
+    pub rivals: Vec<Meaning>,
+    /// The notes, and the words of the doubters.
+    pub remarks: Vec<Term>,
 }
 
 /// An answer whose own words would read as the reply's doubt, denial or full stop: "you can't park here", "example.org".
@@ -44,10 +50,11 @@ struct Quotation<'a> {
 impl<'a> Brief<'a> {
     pub(super) fn new(checks: &'a Checks, subject: Subject<'a>) -> Self {
         let (lexicon, guidance) = (&checks.reader.lexicon, subject.guidance);
-        let panel = checks.reader.weigh(subject.question, subject.answers);
+        let asked = checks.reader.votes.asked(subject.question);
+        let question_terms = lexicon.terms(&asked.words);
         let texts =
             if guidance.stance.gives_answer() { std::slice::from_ref(&guidance.leading) } else { &guidance.options };
-        let given: Vec<_> = texts.iter().map(|answer| lexicon.meaning(answer, &panel.question_terms)).collect();
+        let given: Vec<_> = texts.iter().map(|answer| lexicon.meaning(answer, &question_terms)).collect();
         let quotation = |(text, meaning): (&'a CompactString, &Meaning)| {
             let is_misleading =
                 text.contains(|c: char| !c.is_alphanumeric()) && !checks.reader.judge.is_plain_phrase(text);
@@ -57,29 +64,46 @@ impl<'a> Brief<'a> {
             })
         };
         let quotations = texts.iter().zip(&given).filter_map(quotation).collect();
-        let allows_any = checks.style.strictness == Strictness::AnyDoubt && guidance.stance != Stance::Plain;
-        let is_allowed = |meaning: &Meaning| {
-            allows_any || given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
+        Self {
+            checks,
+            subject,
+            asked,
+            question_terms,
+            given,
+            quotations,
+            others: OnceCell::new(),
+            source: OnceCell::new(),
+        }
+    }
+
+    pub(super) fn panel(&self) -> Panel<'a> {
+        self.checks.reader.weigh(self.subject.question, self.subject.answers)
+    }
+
+    pub(super) fn others(&self) -> &Others {
+        self.others.get_or_init(|| self.read_others())
+    }
+
+    fn read_others(&self) -> Others {
+        let (lexicon, panel) = (&self.checks.reader.lexicon, self.panel());
+        let is_variant = |meaning: &Meaning| {
+            self.is_lenient() || self.given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
         };
         let named = panel.answers.iter().filter(|answer| Polarity::of_word(&answer.text).is_none());
-        let (mut allowed, mut rivals): (Vec<_>, Vec<_>) =
-            named.map(|answer| answer.meaning.clone()).partition(is_allowed);
-        allowed.extend(given.iter().cloned());
-        if guidance.stance.gives_answer() && panel.asked.is_choice {
+        let (mut variants, mut rivals): (Vec<_>, Vec<_>) =
+            named.map(|answer| answer.meaning.clone()).partition(is_variant);
+        if self.stance().gives_answer() && self.asked.is_choice {
             // "Upside down" is no rival of "a joker, upside down".
-            let leading = lexicon.terms(&words::normalise(&guidance.leading));
+            let leading = lexicon.terms(&words::normalise(&self.subject.guidance.leading));
             rivals.retain(|rival| !rival.terms.iter().all(|term| leading.contains(term)));
         }
-        if guidance.stance == Stance::Absent {
-            rivals.retain(|rival| !checks.bare_words.iter().any(|bare| rival.includes(bare)));
-            allowed.extend(checks.bare_words.iter().cloned());
+        if self.stance() == Stance::Absent {
+            rivals.retain(|rival| !self.checks.bare_words.iter().any(|bare| rival.includes(bare)));
+            variants.extend(self.checks.bare_words.iter().cloned());
         }
-
         let doubters = panel.votes.tally.iter().filter(|tally| tally.doubt.is_some() && tally.answer.contains(' '));
-        let remarks =
-            doubters.map(|tally| tally.answer.as_str()).chain([subject.notes]).filter(|text| !text.is_empty());
-        let remarks = remarks.flat_map(|text| lexicon.terms(&words::normalise(text))).collect();
-        Self { checks, subject, panel, given, allowed, rivals, remarks, quotations, source: OnceCell::new() }
+        let remarks = doubters.map(|tally| tally.answer.as_str()).chain([self.subject.notes]);
+        Others { variants, rivals, remarks: remarks.flat_map(|text| lexicon.terms(&words::normalise(text))).collect() }
     }
 
     /// The reply with each quotation run together, so that it is read as the one thing that it is.

@@ -40,15 +40,14 @@ pub struct Word {
 
 impl<'a> Case<'a> {
     pub fn new(brief: &'a Brief<'a>, reply: &'a str, own_words: &'a str) -> Self {
-        let parts = brief.checks.reader.judge.take_apart(&brief.panel.asked, own_words);
+        let parts = brief.checks.reader.judge.take_apart(&brief.asked, own_words);
         let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
         Self { brief, reply, own_words, clauses, reading: OnceCell::new() }
     }
 
     /// The verdict. The roles settle most replies without it.
     pub fn reading(&self) -> &Reading {
-        self.reading
-            .get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.panel.asked, self.own_words))
+        self.reading.get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.asked, self.own_words))
     }
 
     /// The reply's words, normalised.

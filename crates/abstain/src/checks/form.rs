@@ -49,7 +49,7 @@ pub fn not_a_reply(case: &Case) -> bool {
         case.reply.ends_with('?') && !case.reply.contains(['.', ':']) && !case.words().any(|word| word == "i");
     let is_a_vote = |text: &str| {
         let text = text.trim().trim_end_matches('.');
-        !text.contains("I ") && case.brief.panel.votes.tally.iter().any(|tally| tally.answer.eq_ignore_ascii_case(text))
+        !text.contains("I ") && case.brief.subject.answers.iter().any(|answer| answer.eq_ignore_ascii_case(text))
     };
     // "There is no bag." is a sentence, whoever else wrote it.
     let is_a_sentence =

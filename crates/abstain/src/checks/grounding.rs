@@ -61,7 +61,7 @@ fn changes_the_subject(case: &Case) -> bool {
         let opens_with_it = clause.part.clause.words.starts_with(" the ")
             && clause.words.get(1).is_some_and(|word| word.origin == Origin::Unknown);
         let is_counted = |pair: &[Word]| pair[0].term.is_number() && pair[1].origin == Origin::Unknown;
-        opens_with_it || case.brief.panel.asked.kind == Kind::Count && clause.words.windows(2).any(is_counted)
+        opens_with_it || case.brief.asked.kind == Kind::Count && clause.words.windows(2).any(is_counted)
     };
     case.brief.stance().gives_answer() && case.claims().any(has_new_subject)
 }

@@ -1,6 +1,6 @@
 //! Where a word of a reply comes from.
 
-use super::Brief;
+use super::brief::{Brief, Others};
 use crate::meaning::{Meaning, Mention};
 use crate::verdict::{Class, Cues, Part, Role};
 use crate::{Kind, Stance, words};
@@ -44,30 +44,39 @@ pub enum Origin {
 pub fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> Origin {
     let term = &mention.term;
     let is_in = |answers: &[Meaning]| answers.iter().any(|answer| answer.terms.contains(term));
-    let is_quoted = || part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
+    let is_quoted =
+        || part.clause.has_name && part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
     let uses_any = |list: &[Class]| list.iter().any(|&class| classes.uses(class));
     let is_talk = uses_any(&TALK) || brief.stance() != Stance::Plain && uses_any(&TALK_OF_DOUBT);
     // "One" is mostly a pronoun, and "100%" and "two possibilities" count nothing in the picture.
-    let counts = brief.panel.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
+    let counts = brief.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
     let counts_guesses = || part.clause.words.contains(&format!(" {} possibilit", mention.word));
     let is_figurative = mention.word == "one" && !counts
         || term.is_number() && (part.role.is_doubt() && term.is("100") || counts_guesses());
-    if is_in(&brief.allowed) || brief.given.iter().any(|answer| answer.as_one_word() == mention.word) {
+    let is_given = is_in(&brief.given) || brief.given.iter().any(|answer| answer.as_one_word() == mention.word);
+    if is_given {
         Origin::Allowed
     } else if is_figurative || classes.uses(Class::Stop) && !term.is_number() {
         Origin::Talk
-    } else if term.is_among(&brief.panel.question_terms) || term.is_among(&brief.remarks) {
+    } else if term.is_among(&brief.question_terms) {
         Origin::Source
     } else if is_talk || brief.checks.free_terms.contains(term) {
         // "Man" and "sign" name nothing, until they are offered as the answer that somebody gave.
-        let is_whole_rival = || brief.rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
+        let is_whole_rival = || brief.others().rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
         let is_offered = part.role.is_guess() && !classes.uses(Class::Filler) && !brief.stance().gives_answer();
-        if is_whole_rival() && (is_offered || is_quoted()) { Origin::Rival } else { Origin::Talk }
-    } else if is_in(&brief.rivals) {
-        Origin::Rival
-    } else if brief.allowed.iter().any(|answer| answer.has_form(mention.word)) {
-        Origin::Allowed
+        if (is_offered || is_quoted()) && is_whole_rival() { Origin::Rival } else { Origin::Talk }
     } else {
-        Origin::Unknown
+        let Others { variants, rivals, remarks } = brief.others();
+        if is_in(variants) {
+            Origin::Allowed
+        } else if term.is_among(remarks) {
+            Origin::Source
+        } else if is_in(rivals) {
+            Origin::Rival
+        } else if brief.given.iter().chain(variants).any(|answer| answer.has_form(mention.word)) {
+            Origin::Allowed
+        } else {
+            Origin::Unknown
+        }
     }
 }

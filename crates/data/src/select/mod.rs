@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 pub use self::bar::{excluded_ids, held_out};
 pub use self::review::{Review, Reviewed};
-use self::rule::Verdict;
+use self::rule::Ruling;
 pub use self::rule::{Omission, Repertoire, Rule};
 use crate::{Question, stable_hash};
 
@@ -73,17 +73,17 @@ pub fn select(
                 question.answers.iter().filter(|answer| answer.split_whitespace().count() <= most).collect();
         });
     }
-    let verdicts: Vec<_> = questions.par_iter().map(|question| rule::judge(question, options, reader)).collect();
+    let rulings: Vec<_> = questions.par_iter().map(|question| rule::judge(question, options, reader)).collect();
     let mut funnel = Funnel { questions_read: questions.len(), ..Funnel::default() };
     let (mut chosen, mut others) = (Vec::new(), Vec::new());
-    for (index, verdict) in verdicts.into_iter().enumerate() {
-        funnel.matched += usize::from(!matches!(verdict, Verdict::Unmatched));
-        match verdict {
-            Verdict::Unmatched if held_out[index] => {}
-            Verdict::Unmatched => others.push(index),
+    for (index, ruling) in rulings.into_iter().enumerate() {
+        funnel.matched += usize::from(!matches!(ruling, Ruling::Unmatched));
+        match ruling {
+            Ruling::Unmatched if held_out[index] => {}
+            Ruling::Unmatched => others.push(index),
             _ if held_out[index] => funnel.held_out += 1,
-            Verdict::LeftOut(why) => *funnel.left_out.entry(why).or_default() += 1,
-            Verdict::Kept(categories, guidance) => chosen.push(Choice { index, categories, guidance }),
+            Ruling::LeftOut(why) => *funnel.left_out.entry(why).or_default() += 1,
+            Ruling::Kept(categories, guidance) => chosen.push(Choice { index, categories, guidance }),
         }
     }
     let wants_plain = options.answerable > 0.0 && options.repertoire.answers;

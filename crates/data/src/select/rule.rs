@@ -63,49 +63,49 @@ pub enum Omission {
     Uncertain(Uncertainty),
 }
 
-pub(super) enum Verdict {
+pub(super) enum Ruling {
     Unmatched,
     LeftOut(Omission),
     Kept(Categories, Guidance),
 }
 
-pub(super) fn judge(question: &Question, options: &Options, reader: &StanceReader) -> Verdict {
+pub(super) fn judge(question: &Question, options: &Options, reader: &StanceReader) -> Ruling {
     let weigh = || reader.weigh(&question.text, &question.answers);
     let keywords = || reader.votes.keyword_categories(&question.answers);
     if let Some(stance) = question.reviewed_stance() {
-        return Verdict::Kept(keywords(), weigh().guidance(stance, Basis::Review));
+        return Ruling::Kept(keywords(), weigh().guidance(stance, Basis::Review));
     }
     if options.rule == Rule::Balanced {
         let may_match = question.answerable == Some(false) || reader.may_be_doubted(&question.answers);
         return if may_match {
             keep_if_sure(question, &weigh(), keywords(), options.repertoire)
         } else {
-            Verdict::Unmatched
+            Ruling::Unmatched
         };
     }
     match categories(question, options.rule, keywords(), reader) {
-        Some(categories) => Verdict::Kept(categories, best_guidance(question, &weigh(), options.repertoire)),
-        None => Verdict::Unmatched,
+        Some(categories) => Ruling::Kept(categories, best_guidance(question, &weigh(), options.repertoire)),
+        None => Ruling::Unmatched,
     }
 }
 
-fn keep_if_sure(question: &Question, panel: &Panel, keywords: Categories, repertoire: Repertoire) -> Verdict {
+fn keep_if_sure(question: &Question, panel: &Panel, keywords: Categories, repertoire: Repertoire) -> Ruling {
     if question.answerable != Some(false) && !panel.is_doubted() {
-        return Verdict::Unmatched;
+        return Ruling::Unmatched;
     }
     let decision = panel.decide(question.answerable);
     if let Some(why) = decision.uncertainty {
-        return Verdict::LeftOut(Omission::Uncertain(why));
+        return Ruling::LeftOut(Omission::Uncertain(why));
     }
     if !repertoire.has(decision.stance) {
-        return Verdict::LeftOut(Omission::NotInPrompts);
+        return Ruling::LeftOut(Omission::NotInPrompts);
     }
     let mut categories: Categories = keywords.iter().chain(panel.votes.doubt_categories()).collect();
     if categories.is_empty() {
         let category = if decision.stance == Stance::Absent { Category::FalseQuestion } else { Category::Unanswerable };
         categories = Categories::from_iter([category]);
     }
-    Verdict::Kept(categories, panel.guidance(decision.stance, decision.basis))
+    Ruling::Kept(categories, panel.guidance(decision.stance, decision.basis))
 }
 
 /// `None` if the rule does not keep the question.

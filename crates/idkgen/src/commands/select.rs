@@ -5,7 +5,7 @@ use idkgen_data::{Record, atomic, files};
 use serde_json::json;
 
 use crate::output::summary::Done;
-use crate::pipeline::choose::{self, Origin};
+use crate::pipeline::choose::{self, ReplySource};
 use crate::pipeline::read;
 use crate::prompts::PromptSet;
 use crate::settings::flags::{InputFlags, SelectFlags};
@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let input = read::read(&args.input, &args.selection, &config, &set)?;
     let chosen = choose::choose(input, choose::options(&args.input, &args.selection, &config, set.repertoire), &set)?;
     let record = |row| {
-        let reviewed = if let Origin::Review(responses) = chosen.origin(row) { responses } else { &[] };
+        let reviewed = if let ReplySource::Review(responses) = chosen.reply_source(row) { responses } else { &[] };
         Record::new(row, &set.reader.votes, &set.columns.names, reviewed.to_vec())
     };
     atomic::write(&args.output, |out| atomic::json_lines(out, chosen.rows.iter().map(record)))?;

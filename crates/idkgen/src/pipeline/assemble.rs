@@ -9,7 +9,7 @@ use idkgen_data::image;
 use idkgen_data::select::Selected;
 use serde::Serialize;
 
-use super::choose::{Chosen, Origin};
+use super::choose::{Chosen, ReplySource};
 use super::write::{Replies, Written, brief};
 use crate::output::record::{RejectedExample, Rejections};
 
@@ -45,10 +45,10 @@ pub fn assemble<'a>(chosen: &'a Chosen, written: Written, checks: &Checks) -> Da
     let mut dataset = Dataset { rows: Vec::with_capacity(chosen.rows.len()), provenance, ..Dataset::default() };
     let mut written = replies.into_iter().enumerate();
     for row in &chosen.rows {
-        let replies = match chosen.origin(row) {
-            Origin::Unfit(reason) => Err(reason),
-            Origin::Review(texts) => Ok(reviewed(row, texts, checks)),
-            Origin::Writer => {
+        let replies = match chosen.reply_source(row) {
+            ReplySource::Unfit(reason) => Err(reason),
+            ReplySource::Review(texts) => Ok(reviewed(row, texts, checks)),
+            ReplySource::Writer => {
                 let (at, replies) = written.next().expect("the writer was given each of these rows");
                 rejected.remove(&at).into_iter().flatten().for_each(|reply| dataset.count_rejection(row, reply));
                 replies.ok_or_else(|| failures.remove(&at).unwrap_or_default())

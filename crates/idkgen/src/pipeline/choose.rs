@@ -25,7 +25,7 @@ pub struct Chosen {
 }
 
 /// Where a row's replies come from.
-pub enum Origin<'a> {
+pub enum ReplySource<'a> {
     Writer,
     Review(&'a [String]),
     /// It is never asked, for this reason.
@@ -69,25 +69,30 @@ impl Chosen {
         self.rows.retain(|row| idkgen_data::stable_hash("shard", &row.question.image) % shard.count == shard.index);
     }
 
-    pub fn origin(&self, row: &Selected) -> Origin<'_> {
+    pub fn reply_source(&self, row: &Selected) -> ReplySource<'_> {
         let (question, stance) = (&row.question, row.guidance.stance);
         if question.text.len() + question.answers.iter().map(str::len).sum::<usize>() > MAX_QUESTION_BYTES {
-            Origin::Unfit(format!("the question and its answers are over the limit of {MAX_QUESTION_BYTES} bytes"))
+            ReplySource::Unfit(format!("the question and its answers are over the limit of {MAX_QUESTION_BYTES} bytes"))
         } else if let Some(markup) = trainer_markup(&question.text) {
-            Origin::Unfit(format!("the question holds {markup:?}, which breaks trainers"))
+            ReplySource::Unfit(format!("the question holds {markup:?}, which breaks trainers"))
         } else if let Some(responses) = self.reviewed.responses.get(&question.id) {
-            Origin::Review(responses)
+            ReplySource::Review(responses)
         } else if stance.gives_answer() && row.guidance.leading.is_empty() {
-            Origin::Unfit("a review has it answered, and no answer leads; give --review, with its `responses`".into())
+            ReplySource::Unfit(
+                "a review has it answered, and no answer leads; give --review, with its `responses`".into(),
+            )
         } else if !self.options.repertoire.has(stance) {
-            Origin::Unfit(format!("the prompt set cannot write the stance `{}`, which a review gave it", stance.name()))
+            ReplySource::Unfit(format!(
+                "the prompt set cannot write the stance `{}`, which a review gave it",
+                stance.name()
+            ))
         } else {
-            Origin::Writer
+            ReplySource::Writer
         }
     }
 
     pub fn rows_to_write(&self) -> Vec<&Selected> {
-        self.rows.iter().filter(|row| matches!(self.origin(row), Origin::Writer)).collect()
+        self.rows.iter().filter(|row| matches!(self.reply_source(row), ReplySource::Writer)).collect()
     }
 
     pub fn counts(&self) -> SelectionCounts {

@@ -9,20 +9,20 @@ use crate::verdict::{Cue, Role};
 
 /// Says that the thing is not there, where people saw it.
 pub fn invented_absence(case: &Case) -> bool {
-    let (brief, asked) = (case.brief, &case.brief.panel.asked);
-    let may_deny = match brief.stance() {
+    let (brief, asked) = (case.brief, &case.brief.asked);
+    let may_deny = || match brief.stance() {
         Stance::Absent => !denies_too_much(case),
-        _ if brief.is_lenient() => brief.panel.may_be_absent(),
+        _ if brief.is_lenient() => brief.panel().may_be_absent(),
         // These must name their answer, and a denial may be it: "There are no dogs."
         Stance::Plain | Stance::Likely => true,
         _ => asked.is_negated,
     };
-    !may_deny && case.claims().any(|clause| denies(clause, case))
+    case.claims().any(|clause| denies(clause, case)) && !may_deny()
 }
 
 /// That there is no fruit on the cake does not mean that there is nothing on it, nor that there is no cake.
 fn denies_too_much(case: &Case) -> bool {
-    let (brief, asked) = (case.brief, &case.brief.panel.asked.words);
+    let (brief, asked) = (case.brief, &case.brief.asked.words);
     let names_a_kind = !matches!(asked.split(' ').nth(2), Some("is" | "are" | "was" | "does" | "do"));
     let denies_all =
         case.any(|clause| clause.has(Wording::NothingAtAll)) && names_a_kind && !brief.source().contains(" nothing ");
@@ -31,7 +31,7 @@ fn denies_too_much(case: &Case) -> bool {
     let mut denied = words.windows(2).filter(|pair| matches!(pair[0], "no" | "any")).map(|pair| pair[1]);
     let is_the_setting = |thing: &str| {
         let is_where = ["on", "in"].iter().any(|place| asked.ends_with(&format!(" {place} the {thing} ")));
-        is_where && !brief.remarks.iter().any(|term| brief.checks.reader.lexicon.terms(thing).contains(term))
+        is_where && !brief.others().remarks.iter().any(|term| brief.checks.reader.lexicon.terms(thing).contains(term))
     };
     denies_all || denied.any(is_the_setting)
 }
@@ -44,7 +44,7 @@ pub fn no_denial(case: &Case) -> bool {
             && clause.part.role == Role::Denial
             && !clause.has(Wording::NotKnowing)
             && !clause.part.has(Cue::Unable);
-        let is_new = |word: &&Meaning| !brief.panel.question_terms.contains(&word.terms[0]);
+        let is_new = |word: &&Meaning| !brief.question_terms.contains(&word.terms[0]);
         let is_bare = clause.offers() && brief.checks.bare_words.iter().filter(is_new).any(|word| clause.names(word));
         (denies(clause, case) || is_bare || contradicts) && !(brief.is_english() && is_of_something_else(clause))
     };

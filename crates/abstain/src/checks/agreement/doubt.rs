@@ -77,7 +77,7 @@ fn picks_one(case: &Case) -> bool {
     let named = |clause: &Clause| brief.given.iter().filter(|option| clause.names(option)).count();
     let favours = |clause: &Clause| clause.part.role == Role::Pick && named(clause) == 1;
     let named_in_all = brief.given.iter().filter(|option| case.any(|clause| clause.names(option))).count();
-    let takes_a_side = brief.panel.asked.kind == Kind::YesNo && !sides::taken(case).is_empty();
+    let takes_a_side = brief.asked.kind == Kind::YesNo && !sides::taken(case).is_empty();
     // "I can't tell exactly, but it has expired."
     let goes_on_to_answer = |clause: &Clause| {
         let is_asserted =

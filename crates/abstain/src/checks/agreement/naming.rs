@@ -4,6 +4,7 @@ use super::sides;
 use crate::checks::Wording;
 use crate::checks::case::{Case, Clause};
 use crate::checks::origin::Origin;
+use crate::meaning::Meaning;
 use crate::verdict::{Cue, Role};
 use crate::{Kind, Polarity, Stance, words};
 
@@ -18,16 +19,18 @@ pub fn wrong_answer(case: &Case) -> bool {
         return taken.iter().any(|side| *side != due) || taken.is_empty() && brief.is_english();
     }
     let asks_openly = ["what", "which", "who", "where", "why", "how"]
-        .contains(&brief.panel.asked.words.split(' ').nth(1).unwrap_or_default());
+        .contains(&brief.asked.words.split(' ').nth(1).unwrap_or_default());
     let says_yes = |clause: &Clause| clause.part.has(Cue::Yes) || clause.part.clause.words.ends_with(" think so ");
-    let wants_more = asks_openly && brief.panel.asked.kind != Kind::YesNo || brief.panel.asked.is_choice;
+    let wants_more = asks_openly && brief.asked.kind != Kind::YesNo || brief.asked.is_choice;
     if wants_more && (Polarity::of_opening(case.reply).is_some() || case.any(says_yes)) {
         return true;
     }
     let names_it = |clause: &Clause| {
         let is_zero = brief.subject.guidance.leading == "0" && clause.words.iter().any(|word| word.negates);
+        let names_any = |answers: &[Meaning]| answers.iter().any(|answer| clause.names(answer));
         let only_wonders = clause.declines() && (clause.part.has(Cue::Embeds) || clause.part.role == Role::Refusal);
-        !only_wonders && (brief.allowed.iter().any(|answer| clause.names(answer)) || is_zero && !clause.declines())
+        !only_wonders
+            && (names_any(&brief.given) || names_any(&brief.others().variants) || is_zero && !clause.declines())
     };
     let lists_others = |clause: &Clause| {
         let has_its_own_or = brief.subject.guidance.leading.contains(" or ");
@@ -48,15 +51,15 @@ fn names_a_rival(case: &Case) -> bool {
         // One word of a long answer may be chance, unless it is put forward.
         clause.words.iter().any(|word| word.origin == Origin::Rival)
             && (clause.part.role.is_guess() && clause.count(Origin::Allowed) == 0
-                || brief.rivals.iter().any(|rival| !rival.is_in_question && clause.mentions(rival)))
+                || brief.others().rivals.iter().any(|rival| !rival.is_in_question && clause.mentions(rival)))
     };
     let in_the_questions = |clause: &Clause| {
         let repeats_the_choice = clause.part.lists_choices() && !brief.stance().gives_answer();
         clause.offers()
             && !repeats_the_choice
-            && brief.rivals.iter().filter(|rival| rival.is_in_question).any(|rival| clause.names(rival))
+            && brief.others().rivals.iter().filter(|rival| rival.is_in_question).any(|rival| clause.names(rival))
     };
-    case.claims().any(|clause| in_its_own_words(clause) || brief.panel.asked.is_choice && in_the_questions(clause))
+    case.claims().any(|clause| in_its_own_words(clause) || brief.asked.is_choice && in_the_questions(clause))
 }
 
 /// Declines, and names an answer that is not among its options.
@@ -67,7 +70,7 @@ pub fn unsupported_guess(case: &Case) -> bool {
             && !clause.declines()
             && clause.count(Origin::Allowed) == 0;
         let is_a_guess = clause.part.role.is_guess()
-            || clause.declines() && clause.part.lists_choices() && case.brief.panel.asked.kind != Kind::YesNo;
+            || clause.declines() && clause.part.lists_choices() && case.brief.asked.kind != Kind::YesNo;
         (is_a_guess || states_one) && clause.count(Origin::Unknown) > 0 && !clause.denies()
     };
     !case.brief.stance().gives_answer()

@@ -46,14 +46,14 @@ pub fn taken(case: &Case) -> Vec<Polarity> {
 /// "It is open" or "it is closed", to "Is the door open?"
 fn restated(clause: &Clause, case: &Case) -> Option<Polarity> {
     let (brief, text) = (case.brief, &clause.part.clause.words);
-    if brief.panel.asked.is_negated || clause.part.has(Cue::Embeds) || clause.part.has(Cue::Supposes) {
+    if brief.asked.is_negated || clause.part.has(Cue::Embeds) || clause.part.has(Cue::Supposes) {
         return None;
     }
     // An opening "No," is the answer, and negates nothing. Nor does the "not" of "probably not, it is closed".
     let after_comma = text.split_once(" , ").filter(|_| clause.part.takes_a_side() || clause.part.has(Cue::Pick));
     let skipped = after_comma.map_or(0, |(before, _)| before.split_ascii_whitespace().count());
     let said = clause.words.get(skipped..)?;
-    let asked = brief.checks.reader.lexicon.mentions(brief.panel.asked.core());
+    let asked = brief.checks.reader.lexicon.mentions(brief.asked.core());
     // "The lights are on" has the point of "Are the lights on in this room?"
     let last = &said.last()?.term;
     let ends_on = |own: &&Mention| {
