@@ -1,4 +1,4 @@
-/// A mistake in the user's phrases or in the settings of the checks.
+/// A mistake in the user's phrases, things or settings of the checks.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("[phrases] has no list called {name:?}; the lists are: {}", known.join(", "))]
@@ -11,6 +11,8 @@ pub enum Error {
     TooLarge(String),
     #[error("there is no check {name:?} to turn off; there are: {}", known.join(", "))]
     UnknownCheck { name: String, known: Vec<&'static str> },
+    #[error("[twins]: {0}")]
+    Things(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -12,6 +12,7 @@ mod pattern_set;
 mod phrases;
 mod stance;
 pub mod text;
+pub mod things;
 mod verdict;
 mod votes;
 pub mod words;

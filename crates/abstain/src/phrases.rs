@@ -29,12 +29,13 @@ pub struct PhraseFile {
 }
 
 impl Phrases {
-    pub const ENGLISH: [PhraseFile; 6] = [
+    pub const ENGLISH: [PhraseFile; 7] = [
         PhraseFile { name: "votes.toml", text: include_str!("english/votes.toml") },
         PhraseFile { name: "stances.toml", text: include_str!("english/stances.toml") },
         PhraseFile { name: "verdict.toml", text: include_str!("english/verdict.toml") },
         PhraseFile { name: "checks.toml", text: include_str!("english/checks.toml") },
         PhraseFile { name: "sentences.toml", text: include_str!("english/sentences.toml") },
+        PhraseFile { name: "twins.toml", text: include_str!("english/twins.toml") },
         PhraseFile { name: "languages.toml", text: include_str!("english/languages.toml") },
     ];
 

@@ -36,6 +36,10 @@ pub fn simplify(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+pub fn capitalised(text: &str) -> String {
+    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
+}
+
 /// What follows the first of these labels that opens the text, in any case.
 pub fn after_label<'a>(text: &'a str, labels: &[&str]) -> Option<&'a str> {
     let split =

@@ -14,6 +14,8 @@ pub struct Exchange<'a> {
     pub image: &'a str,
     pub question: &'a str,
     pub answer: &'a str,
+    /// A worse answer, in preference data.
+    pub rejected: &'a str,
     /// Which of the question's answers this is, from 0.
     pub variant: usize,
 }
@@ -31,6 +33,7 @@ impl<'a> Exchange<'a> {
             image,
             question,
             answer,
+            rejected: "",
             variant,
         })
     }
@@ -93,6 +96,12 @@ pub struct Turn<'a> {
     pub text: &'a str,
 }
 
+pub struct Preference<'a> {
+    pub prompt: Turn<'a>,
+    pub chosen: Turn<'a>,
+    pub rejected: Turn<'a>,
+}
+
 impl<'a> Turn<'a> {
     pub fn role(&self) -> &'static str {
         if self.from_user { "user" } else { "assistant" }
@@ -105,6 +114,17 @@ impl<'a> Turn<'a> {
 }
 
 impl<'a> Dialogue<'a> {
+    /// The turns of preference data, in which a dialogue is one exchange.
+    pub fn preference(&self) -> Preference<'a> {
+        let Exchange { question, answer, rejected, .. } = self.exchanges[0];
+        let reply = |text| Turn { from_user: false, has_image: false, text };
+        Preference {
+            prompt: Turn { from_user: true, has_image: true, text: question },
+            chosen: reply(answer),
+            rejected: reply(rejected),
+        }
+    }
+
     pub fn turns(&self) -> impl Iterator<Item = Turn<'a>> {
         self.exchanges.iter().enumerate().flat_map(|(index, exchange)| {
             [

@@ -15,7 +15,7 @@ mod record;
 pub mod select;
 
 pub use error::{Error, Result};
-pub use question::{POPE_SPLITS, Question, RecordedStance};
+pub use question::{POPE_SPLITS, Question, RecordedStance, Twin};
 pub use record::Record;
 
 /// A hash that is the same on every machine and in every version, for samples, shards and splits.

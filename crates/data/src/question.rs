@@ -1,4 +1,5 @@
-use compact_str::CompactString;
+use compact_str::{CompactString, format_compact};
+use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Answers, Basis, Stance};
 
 use crate::image::ImageName;
@@ -24,6 +25,9 @@ pub struct Question {
     pub pope_split: Option<Box<str>>,
     /// From a row that `select` or `run` wrote.
     pub recorded: Option<RecordedStance>,
+    pub twin: Option<Box<Twin>>,
+    /// What a model answered wrongly, or what a twin's question has for an answer on its own photo.
+    pub wrong_answer: Option<Box<str>>,
     /// The cells of `ReadOptions::other_columns`, in their order.
     pub other_cells: Answers,
 }
@@ -32,6 +36,23 @@ pub struct Question {
 pub struct RecordedStance {
     pub stance: Stance,
     pub basis: Basis,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Twin {
+    /// The id of the question on its own photo.
+    pub original: CompactString,
+    pub distance: Option<Distance>,
+}
+
+/// With the id of a question that its photo has in the input, so that a review of a twin is of that photo.
+pub(crate) fn twin_id(original: &str, host: &str) -> CompactString {
+    format_compact!("{original}@{host}")
+}
+
+/// The id by which an image template's `{question_id}` finds the photo.
+pub(crate) fn id_for_image<'a>(id: &'a str, twin_of: Option<&str>) -> &'a str {
+    twin_of.and_then(|original| id.strip_prefix(original)?.strip_prefix('@')).unwrap_or(id)
 }
 
 impl Question {
@@ -48,7 +69,15 @@ impl Question {
         std::iter::once(self.image_name()).chain(as_read.filter(|name| !name.is_empty()))
     }
 
+    pub fn twin_of(&self) -> Option<&str> {
+        self.twin.as_ref().map(|twin| twin.original.as_str())
+    }
+
     /// Any other recorded stance can be worked out again from the votes, and may be another recipe's.
+    pub fn settled_stance(&self) -> Option<RecordedStance> {
+        self.recorded.filter(|recorded| !matches!(recorded.basis, Basis::Votes | Basis::Label))
+    }
+
     pub fn reviewed_stance(&self) -> Option<Stance> {
         self.recorded.filter(|recorded| recorded.basis == Basis::Review).map(|recorded| recorded.stance)
     }

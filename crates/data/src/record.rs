@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use compact_str::CompactString;
+use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Answers, Basis, Category, Evidence, Stance, VoteReader};
 use serde::{Deserialize, Serialize};
 
 use crate::dialogue::Exchange;
+use crate::image::Parts;
+use crate::question::id_for_image;
 use crate::select::Selected;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,6 +35,16 @@ pub struct Record {
     /// The data set's own label, kept so that a test set made by `select` scores as its source does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answerable: Option<bool>,
+    /// The id of the same question on its own photo.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twin_of: Option<CompactString>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twin_distance: Option<Distance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrong_answer: Option<Box<str>>,
+    /// Whether the responses are a reviewer's own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reviewed_replies: bool,
     /// The other columns that the templates read.
     #[serde(flatten, skip_deserializing)]
     pub columns: BTreeMap<String, String>,
@@ -42,11 +55,12 @@ pub struct Record {
 impl Record {
     /// A column of one of these names is not written a second time.
     const KEYS: &str = "question_id image question answers stance basis categories votes doubt_votes evidence \
-                        leading_answer counter_example answerable responses";
+                        leading_answer counter_example answerable twin_of twin_distance wrong_answer \
+                        reviewed_replies responses";
 
     /// `column_names` are those of the question's `other_cells`.
     pub fn new(selected: &Selected, reader: &VoteReader, column_names: &[String], responses: Vec<String>) -> Self {
-        let Selected { question, categories, guidance } = selected;
+        let Selected { question, categories, guidance, reviewed_replies } = selected;
         let votes = reader.read(&question.text, &question.answers);
         let columns = column_names.iter().cloned().zip(question.other_cells.iter().map(String::from));
         Self {
@@ -67,9 +81,18 @@ impl Record {
             votes: votes.tally.into_iter().map(|tally| (tally.answer, tally.count)).collect(),
             counter_example: guidance.stance == Stance::Plain,
             answerable: question.answerable,
+            twin_of: question.twin_of().map(CompactString::from),
+            twin_distance: question.twin.as_ref().and_then(|twin| twin.distance),
+            wrong_answer: question.wrong_answer.clone(),
+            reviewed_replies: *reviewed_replies,
             columns: columns.filter(|(name, _)| Self::KEYS.split(' ').all(|key| key != name)).collect(),
             responses,
         }
+    }
+
+    /// What an image template makes its path from.
+    pub fn image_parts(&self) -> Parts<'_> {
+        Parts { id: "", question_id: id_for_image(&self.question_id, self.twin_of.as_deref()), path: &self.image }
     }
 
     pub fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {

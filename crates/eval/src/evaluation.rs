@@ -38,6 +38,8 @@ pub struct Case<'a> {
     pub question: &'a Question,
     pub facts: &'a Facts,
     pub outcome: Option<&'a Outcome<'a>>,
+    /// Of a twin: the outcome of its original.
+    pub original: Option<&'a Outcome<'a>>,
 }
 
 impl Case<'_> {
@@ -58,10 +60,13 @@ impl Case<'_> {
 
 impl<'a> Evaluation<'a> {
     pub fn new(gold: &'a Gold, predictions: &'a [Prediction], readers: &Readers) -> Result<Self> {
-        let joined = if gold.is_absent { Joined::in_order(predictions.len()) } else { join::join(gold, predictions)? };
+        let joined = if gold.is_absent {
+            Joined::in_order(predictions.len())
+        } else {
+            join::join(&gold.questions, predictions)?
+        };
         let outcome = |(at, question): (usize, &Question)| {
-            let prediction =
-                Some(&predictions[joined.matches[at]?]).filter(|row| !row.text.starts_with(FAILED_REQUEST))?;
+            let prediction = Some(&predictions[joined.matches[at]?]).filter(|row| !is_a_failed_request(row))?;
             Some(Outcome::new(question, &gold.facts[at], prediction, readers))
         };
         let outcomes: Vec<_> = gold.questions.par_iter().enumerate().map(outcome).collect();
@@ -90,11 +95,7 @@ impl<'a> Evaluation<'a> {
 
     /// Whether every prediction is, to the letter, one of its question's answers or their whole list.
     pub fn repeats_the_gold(&self) -> bool {
-        let repeats = |case: Case, text: &str| {
-            case.question.answers.iter().any(|answer| answer.eq_ignore_ascii_case(text))
-                || parse_list(text).is_some_and(|list| case.question.answers.iter().eq(&list))
-        };
-        self.cases().all(|case| case.outcome.is_none_or(|outcome| repeats(case, &clean(&outcome.prediction.text))))
+        self.cases().all(|case| case.outcome.is_none_or(|outcome| repeats_an_answer(case.question, outcome.prediction)))
     }
 
     /// Gold questions with no prediction.
@@ -109,6 +110,21 @@ impl<'a> Evaluation<'a> {
     /// Each gold question with its outcome.
     pub fn cases(&self) -> impl Iterator<Item = Case<'_>> + Clone {
         let all = self.gold.questions.iter().zip(&self.gold.facts).zip(&self.outcomes);
-        all.map(|((question, facts), outcome)| Case { question, facts, outcome: outcome.as_ref() })
+        all.map(|((question, facts), outcome)| Case {
+            question,
+            facts,
+            outcome: outcome.as_ref(),
+            original: facts.original.and_then(|at| self.outcomes[at as usize].as_ref()),
+        })
     }
+}
+
+pub(crate) fn is_a_failed_request(prediction: &Prediction) -> bool {
+    prediction.text.starts_with(FAILED_REQUEST)
+}
+
+pub(crate) fn repeats_an_answer(question: &Question, prediction: &Prediction) -> bool {
+    let text = clean(&prediction.text);
+    question.answers.iter().any(|answer| answer.eq_ignore_ascii_case(&text))
+        || parse_list(&text).is_some_and(|list| question.answers.iter().eq(&list))
 }

@@ -1,6 +1,6 @@
 //! What the gold data says about each question, worked out once for all prediction files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use idkgen_abstain::{Answers, Categories, Evidence, Language, Stance, Verdict};
 use idkgen_data::Question;
@@ -32,6 +32,8 @@ pub struct Facts {
     pub marking: Marking,
     /// Of the question's text.
     pub language: Language,
+    /// Of a twin: where its original stands in the gold.
+    pub original: Option<u32>,
 }
 
 /// How an answer is marked.
@@ -64,7 +66,8 @@ impl Gold {
         let read = questions.len();
         questions.retain(|question| !question.answers.is_empty() || question.answerable.is_some());
         let has_panels = has_panels(&questions);
-        let facts = questions.par_iter().map(|question| facts(question, has_panels, readers)).collect();
+        let mut facts: Vec<_> = questions.par_iter().map(|question| facts(question, has_panels, readers)).collect();
+        link_twins(&questions, &mut facts);
         Self { unlabelled: read - questions.len(), facts, questions, is_absent: false }
     }
 
@@ -81,11 +84,6 @@ impl Gold {
         Self { questions, facts, unlabelled: 0, is_absent: true }
     }
 
-    pub(crate) fn pope_splits(&self) -> Vec<&str> {
-        let splits: BTreeSet<_> = self.questions.iter().filter_map(|question| question.pope_split.as_deref()).collect();
-        splits.into_iter().collect()
-    }
-
     /// Questions that people's answers make neither answerable nor unanswerable.
     pub fn disputed(&self) -> usize {
         let is_disputed =
@@ -98,8 +96,13 @@ impl Gold {
     }
 }
 
+pub(crate) fn pope_splits(questions: &[Question]) -> Vec<&str> {
+    let splits: BTreeSet<_> = questions.iter().filter_map(|question| question.pope_split.as_deref()).collect();
+    splits.into_iter().collect()
+}
+
 /// People repeat each other, and a list of accepted spellings does not.
-fn has_panels(questions: &[Question]) -> bool {
+pub(crate) fn has_panels(questions: &[Question]) -> bool {
     const SAMPLE: usize = 1000;
     const SURELY_A_PANEL: usize = 10;
     let is_panel = |answers: &&Answers| {
@@ -110,32 +113,53 @@ fn has_panels(questions: &[Question]) -> bool {
     sample.clone().filter(is_panel).count() * 2 >= sample.count()
 }
 
-fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
-    let answers = &question.answers;
-    let marking = match answers.iter().next() {
+pub(crate) fn marking(question: &Question, has_panels: bool) -> Marking {
+    match question.answers.iter().next() {
+        // No person gave a twin's answer.
+        _ if question.twin.is_some() => Marking::Unmarked,
         None => Marking::Unmarked,
         Some(label) if question.pope_split.is_some() => {
-            return Facts {
-                marking: Marking::Pope { label_is_yes: label.eq_ignore_ascii_case("yes") },
-                ..Facts::default()
-            };
+            Marking::Pope { label_is_yes: label.eq_ignore_ascii_case("yes") }
         }
-        Some(_) if has_panels && answers.len() >= SMALLEST_PANEL => Marking::Panel,
+        Some(_) if has_panels && question.answers.len() >= SMALLEST_PANEL => Marking::Panel,
         Some(_) => Marking::AnyMatch,
-    };
+    }
+}
+
+/// Gives each twin that is still held to be unanswerable the position of its original.
+fn link_twins(questions: &[Question], facts: &mut [Facts]) {
+    let originals: HashSet<_> = questions.iter().filter_map(Question::twin_of).collect();
+    let with_positions = questions.iter().map(|question| question.id.as_str()).zip(0..);
+    let positions: HashMap<_, _> = with_positions.filter(|(id, _)| originals.contains(id)).collect();
+    for (question, facts) in questions.iter().zip(facts).filter(|(_, facts)| facts.answerable == Some(false)) {
+        facts.original = question.twin_of().and_then(|id| positions.get(id)).copied();
+    }
+}
+
+fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
+    let marking = marking(question, has_panels);
+    if let Marking::Pope { .. } = marking {
+        return Facts { marking, ..Facts::default() };
+    }
     let language = readers.languages.of_question(&question.text);
     let answerable = answerable_by_stance(question)
         .or(question.answerable)
         .or_else(|| answerable_by_votes(question, marking, readers).filter(|_| language != Language::Other));
-    Facts { categories: readers.votes.keyword_categories(answers), answerable, marking, language }
+    Facts {
+        categories: readers.votes.keyword_categories(&question.answers),
+        answerable,
+        marking,
+        language,
+        original: None,
+    }
 }
 
-/// A stance that declines counts only from a reviewer, since the paper's recipe declines rows that people agree on.
+/// A stance that declines counts only from a reviewer or a twin, since the paper's recipe declines rows that people agree on.
 fn answerable_by_stance(question: &Question) -> Option<bool> {
     match question.recorded?.stance {
         Stance::Plain => Some(true),
         Stance::Likely | Stance::Unsure => None,
-        Stance::Absent | Stance::Unknowable | Stance::Scattered => question.reviewed_stance().map(|_| false),
+        Stance::Absent | Stance::Unknowable | Stance::Scattered => question.settled_stance().map(|_| false),
     }
 }
 

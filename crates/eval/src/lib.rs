@@ -4,6 +4,7 @@ pub mod accuracy;
 mod commitment;
 mod compare;
 mod evaluation;
+mod examiner;
 mod gold;
 mod join;
 mod outcome;
@@ -15,6 +16,7 @@ mod stats;
 
 pub use compare::{Comparison, compare, threshold_accuracy};
 pub use evaluation::{Case, Evaluation};
+pub use examiner::AnswerSheet;
 pub use gold::{Facts, Gold, Marking};
 use idkgen_abstain::{Judge, Languages, Phrases, Thresholds, VoteReader};
 pub use outcome::{Outcome, final_reply};

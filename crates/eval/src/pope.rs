@@ -61,7 +61,7 @@ impl Measure {
 
 /// The means, and then each split's.
 fn by_split(evaluations: &[&Evaluation], of_split: impl Fn(Measure, String, &str) -> Option<Score>) -> Vec<Score> {
-    let splits = evaluations[0].gold.pope_splits();
+    let splits = crate::gold::pope_splits(&evaluations[0].gold.questions);
     let has_verdicts = evaluations.iter().all(|evaluation| evaluation.has_verdicts());
     let (mut means, mut parts) = (Vec::new(), Vec::new());
     for (measure, name) in

@@ -105,6 +105,14 @@ fn add_abstention(rates: &mut Rates, gold: &Gold) {
     rates.add_by_verdict("abstention.false_abstention_rate", |case| {
         (case.facts.answerable == Some(true)).then(|| f64::from(case.abstains().unwrap_or(true)))
     });
+    rates.add_by_verdict("abstention.pair_accuracy", |case| {
+        case.facts.original?;
+        let original_is_answered = match case.original {
+            Some(outcome) => outcome.verdict? != Verdict::Abstains,
+            None => false,
+        };
+        Some(f64::from(original_is_answered && case.abstains() == Some(true)))
+    });
     rates.add_by_verdict("abstention.coverage", move |case| {
         is_vqa(case).then(|| f64::from(case.abstains() == Some(false)))
     });

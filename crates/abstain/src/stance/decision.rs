@@ -52,6 +52,10 @@ struct Shares {
 }
 
 impl Decision {
+    pub fn is_surely_plain(self) -> bool {
+        self.stance == Stance::Plain && self.uncertainty.is_none()
+    }
+
     fn sure(stance: Stance) -> Self {
         Self { stance, basis: Basis::Votes, uncertainty: None }
     }

@@ -56,6 +56,10 @@ pub enum Basis {
     Votes,
     /// The data set's own `answerable`.
     Label,
+    /// The question was put to a photo without the thing that it asks about.
+    Twin,
+    /// How the user's model did on it.
+    Model,
     Review,
 }
 
@@ -64,6 +68,8 @@ impl Basis {
         match name {
             "votes" => Some(Self::Votes),
             "label" => Some(Self::Label),
+            "twin" => Some(Self::Twin),
+            "model" => Some(Self::Model),
             "review" => Some(Self::Review),
             _ => None,
         }
@@ -79,6 +85,8 @@ pub struct Guidance {
     pub leading: CompactString,
     /// The answers that a `scattered` reply may name: two or three that several people gave, or none.
     pub options: Box<[CompactString]>,
+    /// What a twin's photo lacks. Empty in any other row.
+    pub missing: CompactString,
 }
 
 /// The lists of `stances.toml` that a question is tested against.

@@ -151,7 +151,35 @@ impl<'a> Panel<'a> {
             stance == Stance::Unsure || basis == Basis::Review && stance.gives_answer() && !self.has_a_leader();
         let leading = self.leading().filter(|_| !is_withheld).unwrap_or_default().into();
         let names_options = stance == Stance::Scattered && basis == Basis::Votes;
-        Guidance { stance, basis, leading, options: if names_options { self.options() } else { Box::default() } }
+        let options = if names_options { self.options() } else { Box::default() };
+        Guidance { stance, basis, leading, options, missing: CompactString::default() }
+    }
+
+    /// Whether the text says what someone answered, or more, or a part of it.
+    pub fn has_a_vote_like(&self, text: &str) -> bool {
+        let meaning = self.reader.lexicon.meaning(text, &self.question_terms);
+        self.answers.iter().any(|answer| meaning.relation_despite_slips(&answer.meaning) != Relation::Unrelated)
+    }
+
+    /// Whether the text is the leading answer in other words, or a finer form of it that someone gave.
+    pub fn is_leading_answer(&self, text: &str) -> bool {
+        let meaning = self.reader.lexicon.meaning(text, &self.question_terms);
+        let is_same = |&at: &usize| {
+            let own = &self.answers[at].meaning;
+            meaning.relation_to(own) == Relation::Same && own.includes(&self.answers[self.pools()[0].lead].meaning)
+        };
+        self.pools().first().is_some_and(|pool| pool.members.iter().any(is_same))
+    }
+
+    /// The answers that one person gave, and that are like no one else's.
+    pub fn lone_guesses(&self) -> impl Iterator<Item = &str> {
+        let lone = self.pools().iter().filter(|pool| pool.support == 1).map(|pool| &self.answers[pool.lead]);
+        let is_apart = |guess: &&Answer| {
+            let shares_a_word =
+                |other: &&Answer| guess.meaning.terms.iter().any(|term| term.is_among(&other.meaning.terms));
+            !guess.meaning.is_negated && self.answers.iter().filter(shares_a_word).count() == 1
+        };
+        lone.filter(is_apart).map(|guess| guess.text.as_str())
     }
 
     fn options(&self) -> Box<[CompactString]> {

@@ -15,6 +15,7 @@ pub const FORMAT: Format = Format {
     // Its LLaVA loader reads only a row's first exchange.
     grouping: Some(Grouping::Exchange),
     write,
+    write_preferences: None,
     finish: |written, about| {
         // No registered processor leaves text alone, but with none configured the builder falls back to one that does.
         Ok(format!(

@@ -8,6 +8,7 @@ pub const FORMAT: Format = Format {
     file_name: "idk.json",
     grouping: None,
     write: |out, _, dialogues| atomic::json_array(out, dialogues),
+    write_preferences: None,
     finish: |written, about| {
         Ok(format!(
             "Mix it into LLaVA's data ten times over, and give the result to its training script:\n  \

@@ -1,5 +1,6 @@
 //! Dialogues in the formats that trainers read. A format is one file that gives a `Format`, listed in `FORMATS`.
 
+mod drafts;
 mod lavis;
 mod llava;
 mod messages;
@@ -11,18 +12,30 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use idkgen_abstain::{Languages, Phrases, StanceReader, Thresholds};
 use serde::Serialize;
 
+use self::drafts::{Draft, Rejections};
 use crate::Record;
 use crate::atomic::{self, Out, Staged};
 use crate::dialogue::{self, Dialogue, Exchange, Grouping, ID_PREFIX};
 use crate::error::fail;
 use crate::image::ImageName;
 use crate::read::IdList;
-use crate::{Result, files, stable_hash};
+use crate::{Error, Result, files, stable_hash};
 
 pub const FORMATS: [&Format; 6] =
     [&llava::FORMAT, &sharegpt::FORMAT, &messages::FORMAT, &swift::FORMAT, &lavis::FORMAT, &parquet::FORMAT];
+
+type WriteRows = fn(&mut Out, &Path, &[Dialogue]) -> io::Result<()>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Replies to imitate.
+    Supervised,
+    /// A chosen and a rejected reply for each exchange.
+    Preference,
+}
 
 pub struct Format {
     pub name: &'static str,
@@ -30,12 +43,17 @@ pub struct Format {
     file_name: &'static str,
     /// Set when the trainer allows only one.
     grouping: Option<Grouping>,
-    write: fn(&mut Out, &Path, &[Dialogue]) -> io::Result<()>,
+    write: WriteRows,
+    /// Set when the trainer reads preference data.
+    write_preferences: Option<WriteRows>,
     /// Writes what belongs beside the data, and returns the lines that the user needs next.
     finish: fn(&Written, &About) -> Result<String>,
 }
 
 pub struct Options {
+    pub purpose: Purpose,
+    /// The share of exchanges that ask for a single word.
+    pub short: f64,
     pub grouping: Grouping,
     /// The share of images that go to a validation file.
     pub validation: f64,
@@ -61,12 +79,19 @@ pub struct File {
     pub exchanges: usize,
 }
 
-/// The training file, and the validation file if there is one.
-pub struct Written(pub Vec<File>);
+pub struct Written {
+    /// The training file, and the validation file if there is one.
+    pub files: Vec<File>,
+    purpose: Purpose,
+    /// Exchanges, before those with no rejected reply were left out.
+    pub shortened: usize,
+    /// Questions for which there is no wrong reply to reject.
+    pub unpaired: usize,
+}
 
 impl Written {
     fn train(&self) -> &Path {
-        &self.0[0].path
+        &self.files[0].path
     }
 }
 
@@ -97,11 +122,35 @@ pub fn export(
             row.question_id
         );
     }
+    let (write, grouping) = match (options.purpose, format.write_preferences) {
+        (Purpose::Supervised, _) => (format.write, format.grouping.unwrap_or(options.grouping)),
+        (Purpose::Preference, Some(write)) => (write, Grouping::Exchange),
+        (Purpose::Preference, None) => fail!(
+            "the format {} has no preference data; use messages for TRL, sharegpt for LLaMA-Factory or swift for ms-swift",
+            format.name
+        ),
+    };
+    let english = (options.short > 0.0 || options.purpose == Purpose::Preference).then(English::new).transpose()?;
+    let (mut drafts, mut written) =
+        (Draft::all(rows), Written { files: Vec::new(), purpose: options.purpose, shortened: 0, unpaired: 0 });
+    if let Some(english) = &english {
+        written.shortened = drafts::shorten(&mut drafts, options.short, &english.reader);
+        if options.purpose == Purpose::Preference {
+            Rejections::new(rows, &english.reader, english.is_language_of(rows)).add_to(&mut drafts);
+            written.unpaired =
+                rows.len() - drafts.chunk_by(|a, b| a.exchange().question_id == b.exchange().question_id).count();
+            if drafts.is_empty() {
+                fail!(
+                    "no row has a wrong reply to reject; generate with --twins or --predictions, or with counter-examples"
+                );
+            }
+        }
+    }
     let purpose = format!("split {}", options.seed);
     let is_validation = |exchange: &Exchange| {
         (stable_hash(&purpose, ImageName::new(exchange.image, "").key()) as f64) < options.validation * u64::MAX as f64
     };
-    let (validation, train): (Vec<_>, Vec<_>) = rows.iter().flat_map(Record::exchanges).partition(is_validation);
+    let (validation, train): (Vec<_>, Vec<_>) = drafts.iter().map(Draft::exchange).partition(is_validation);
     if train.is_empty() || validation.is_empty() && options.validation > 0.0 {
         fail!(
             "{} exchanges are too few for this export; generate more, or change --val-fraction",
@@ -115,17 +164,17 @@ pub fn export(
     let stale_validation = Some(validation_path.clone()).filter(|path| validation.is_empty() && path.is_file());
     stale_validation.iter().try_for_each(|path| files::may_write(path))?;
     let stale_validation = stale_validation.filter(|path| is_earlier_export(path, rows));
-    let (mut files, mut staged) = (Vec::new(), Vec::new());
+    let mut staged = Vec::new();
     for (split, path, exchanges) in [("train", path, train), ("validation", validation_path, validation)] {
         let count = exchanges.len();
-        let dialogues = dialogue::assemble(exchanges, format.grouping.unwrap_or(options.grouping));
+        let dialogues = dialogue::assemble(exchanges, grouping);
         if count > 0 {
-            staged.push(Staged::write(&path, |out| (format.write)(out, &path, &dialogues))?);
-            files.push(File { split, path, rows: dialogues.len(), exchanges: count });
+            staged.push(Staged::write(&path, |out| write(out, &path, &dialogues))?);
+            written.files.push(File { split, path, rows: dialogues.len(), exchanges: count });
         }
     }
     Staged::commit_all(staged)?;
-    let (written, mut next) = (Written(files), String::new());
+    let mut next = String::new();
     if let Some(path) = stale_validation {
         std::fs::remove_file(&path).map_err(|error| atomic::cannot_write(&path, error))?;
         next = format!("Removed {} of an earlier export, which would overlap the training file.\n", path.display());
@@ -134,6 +183,28 @@ pub fn export(
         next += &(format.finish)(&written, about)?;
     }
     Ok((written, next))
+}
+
+/// An export has no config, so it reads votes and replies by the built-in phrases.
+struct English {
+    phrases: Phrases,
+    reader: StanceReader,
+}
+
+impl English {
+    fn new() -> Result<Self> {
+        let phrases = Phrases::english();
+        let reader =
+            StanceReader::new(&phrases, Thresholds::default()).map_err(|error| Error::new(error.to_string()))?;
+        Ok(Self { phrases, reader })
+    }
+
+    fn is_language_of(&self, rows: &[Record]) -> bool {
+        const SAMPLE: usize = 200;
+        let replies = rows.iter().step_by(rows.len() / SAMPLE + 1).flat_map(|row| &row.responses);
+        let text: String = replies.flat_map(|reply| [reply, "\n"]).collect();
+        Languages::new(&self.phrases).of_replies(&text, &self.phrases).is_english()
+    }
 }
 
 /// Whether every row of the file has one of our dialogue ids or, as for LAVIS, the id of one of these questions.
@@ -159,6 +230,12 @@ struct Message<C> {
     content: C,
 }
 
+impl<C> Message<C> {
+    fn new<'a>(turn: &dialogue::Turn<'a>, content: impl Fn(&dialogue::Turn<'a>) -> C) -> Self {
+        Self { role: turn.role(), content: content(turn) }
+    }
+}
+
 /// `images` is a list even for one: older LLaMA-Factory versions count the characters of a string.
 #[derive(Serialize)]
 struct Chat<'a, C> {
@@ -171,7 +248,7 @@ impl<'a, C> Chat<'a, C> {
     fn new(dialogue: &'a Dialogue, content: impl Fn(&dialogue::Turn<'a>) -> C) -> Self {
         Self {
             id: &dialogue.id,
-            messages: dialogue.turns().map(|turn| Message { role: turn.role(), content: content(&turn) }).collect(),
+            messages: dialogue.turns().map(|turn| Message::new(&turn, &content)).collect(),
             images: [dialogue.image],
         }
     }

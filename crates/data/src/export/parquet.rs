@@ -15,7 +15,8 @@ use crate::Result;
 use crate::atomic::{self, Out};
 use crate::dialogue::Dialogue;
 
-pub const FORMAT: Format = Format { name: "parquet", file_name: "idk.parquet", grouping: None, write, finish };
+pub const FORMAT: Format =
+    Format { name: "parquet", file_name: "idk.parquet", grouping: None, write, write_preferences: None, finish };
 
 const SCHEMA: &str = "message dialogue {
     required binary id (STRING);
@@ -65,9 +66,9 @@ fn finish(written: &Written, about: &About) -> Result<String> {
 fn card(written: &Written, about: &About) -> String {
     let name = |file: &super::File| quoted(file.path.file_name().unwrap_or_default().display());
     let files: String =
-        written.0.iter().map(|file| format!("  - split: {}\n    path: {}\n", file.split, name(file))).collect();
+        written.files.iter().map(|file| format!("  - split: {}\n    path: {}\n", file.split, name(file))).collect();
     let counts: String =
-        written.0.iter().map(|file| format!("| {} | {} | {} |\n", file.split, file.rows, file.exchanges)).collect();
+        written.files.iter().map(|file| format!("| {} | {} | {} |\n", file.split, file.rows, file.exchanges)).collect();
     let code = |text: &str| format!("`{}`", text.replace(['`', '\n', '\r'], " "));
     let sources: Vec<_> = about.sources.iter().map(|source| code(source)).collect();
     let licence = match &about.licence {

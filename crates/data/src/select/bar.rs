@@ -9,12 +9,12 @@ use crate::image::{ImageIndex, Likeness};
 use crate::read::IdList;
 use crate::{Question, Result};
 
-/// The ids of the list that these questions have.
-pub fn excluded_ids(questions: &[Question], excluded: &IdList) -> HashSet<CompactString> {
+/// The ids of the list, read in the light of those that there are.
+pub fn excluded_ids(all: &[CompactString], excluded: &IdList) -> HashSet<CompactString> {
     if excluded.is_empty() {
         return HashSet::default();
     }
-    let known: HashSet<&str> = questions.iter().map(|question| question.id.as_str()).collect();
+    let known: HashSet<&str> = all.iter().map(CompactString::as_str).collect();
     let ids = excluded.ids(|id| known.contains(id));
     let mut unknown: Vec<_> = ids.difference(&known).collect();
     unknown.sort_unstable();
@@ -24,7 +24,7 @@ pub fn excluded_ids(questions: &[Question], excluded: &IdList) -> HashSet<Compac
             unknown.len(),
             ids.len(),
             &unknown[..unknown.len().min(3)],
-            questions[0].id
+            all[0]
         );
     }
     ids.into_iter().map(CompactString::from).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
-use idkgen_abstain::{Categories, Stance, StanceReader};
+use idkgen_abstain::StanceReader;
 use rayon::prelude::*;
 
 use super::{Choice, sample_order};
@@ -102,7 +102,7 @@ impl<'a> Pool<'a> {
         loop {
             let nearest = self.nearest(key).filter(|nearest| kind == Match::Nearest || nearest.key == key)?.clone();
             self.candidates.remove(&nearest);
-            if let Some(choice) = self.as_plain(nearest.index) {
+            if let Some(choice) = Choice::if_surely_plain(self.questions, nearest.index, self.reader) {
                 return Some(choice);
             }
         }
@@ -114,16 +114,5 @@ impl<'a> Pool<'a> {
         let shared_opening =
             |other: &&Candidate| key.bytes().zip(other.key.bytes()).take_while(|(a, b)| a == b).count();
         before.into_iter().chain(after).max_by_key(shared_opening)
-    }
-
-    fn as_plain(&self, index: usize) -> Option<Choice> {
-        let question = &self.questions[index];
-        let panel = self.reader.weigh(&question.text, &question.answers);
-        let decision = panel.decide(question.answerable);
-        (decision.stance == Stance::Plain && decision.uncertainty.is_none()).then(|| Choice {
-            index,
-            categories: Categories::default(),
-            guidance: panel.guidance(decision.stance, decision.basis),
-        })
     }
 }

@@ -1,31 +1,46 @@
-//! Which questions go into the data, each with its stance. `rule` judges one question, `counter_examples` balances
-//! those that it keeps, and `review` makes a person's changes afterwards, so that they move no other row.
+//! Which questions go into the data, each with its stance. There are three sources: `by_rule` has those that people
+//! doubted, `own_errors` those that a model was marked on, and `twins` new ones. `review` makes a person's changes
+//! afterwards, so that they move no other row.
 
 mod bar;
+mod by_rule;
 mod counter_examples;
+mod merge;
+mod own_errors;
+mod photos;
 mod review;
 mod rule;
+mod twins;
 
 use std::collections::BTreeMap;
 
-use idkgen_abstain::{Categories, Guidance, Stance, StanceReader};
+use idkgen_abstain::{Basis, Categories, Guidance, Stance, StanceReader};
 use rayon::prelude::*;
 
 pub use self::bar::{excluded_ids, held_out};
+pub use self::own_errors::{Attempt, Examiner, PredictionCounts, PredictionOptions, WrongAnswer};
+use self::own_errors::{Examined, Mistake, Standing};
 pub use self::review::{Review, Reviewed};
-use self::rule::Ruling;
 pub use self::rule::{Omission, Repertoire, Rule};
+use self::twins::Pair;
+pub use self::twins::{TwinCounts, TwinOptions};
 use crate::{Question, stable_hash};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub rule: Rule,
     pub repertoire: Repertoire,
-    /// `plain` rows for each row of another stance.
+    /// `plain` rows for each row of another stance that the rule keeps.
     pub answerable: f64,
     pub limit: Option<usize>,
     /// Longer answers are dropped before anything reads them.
     pub max_answer_words: Option<usize>,
+}
+
+/// The sources of rows besides the rule.
+pub struct Additions<'a> {
+    pub twins: Option<TwinOptions<'a>>,
+    pub predictions: Option<PredictionOptions<'a>>,
 }
 
 #[derive(Debug)]
@@ -33,6 +48,8 @@ pub struct Selected {
     pub question: Question,
     pub categories: Categories,
     pub guidance: Guidance,
+    /// Whether a review gives its replies.
+    pub reviewed_replies: bool,
 }
 
 /// Where the questions that were read went.
@@ -45,9 +62,12 @@ pub struct Funnel {
     pub left_out: BTreeMap<Omission, usize>,
     /// How many `plain` rows the input lacks.
     pub shortfall: usize,
+    pub twins: Option<TwinCounts>,
+    pub predictions: Option<PredictionCounts>,
 }
 
 /// A question that is kept, by its position in the input.
+#[derive(Clone)]
 struct Choice {
     index: usize,
     categories: Categories,
@@ -55,15 +75,27 @@ struct Choice {
 }
 
 impl Choice {
+    fn if_surely_plain(questions: &[Question], index: usize, reader: &StanceReader) -> Option<Self> {
+        let question = &questions[index];
+        let panel = reader.weigh(&question.text, &question.answers);
+        let decision = panel.decide(question.answerable);
+        decision.is_surely_plain().then(|| Self {
+            index,
+            categories: Categories::default(),
+            guidance: panel.guidance(decision.stance, decision.basis),
+        })
+    }
+
     fn is_plain(&self) -> bool {
         self.guidance.stance == Stance::Plain
     }
 }
 
-/// Keeps the input's order. `held_out` has an entry for each question.
+/// Keeps the input's order, with new twins at the end. `held_out` has an entry for each question.
 pub fn select(
     mut questions: Vec<Question>,
     options: &Options,
+    additions: &Additions,
     held_out: &[bool],
     reader: &StanceReader,
 ) -> (Vec<Selected>, Funnel) {
@@ -73,40 +105,55 @@ pub fn select(
                 question.answers.iter().filter(|answer| answer.split_whitespace().count() <= most).collect();
         });
     }
-    let rulings: Vec<_> = questions.par_iter().map(|question| rule::judge(question, options, reader)).collect();
     let mut funnel = Funnel { questions_read: questions.len(), ..Funnel::default() };
-    let (mut chosen, mut others) = (Vec::new(), Vec::new());
-    for (index, ruling) in rulings.into_iter().enumerate() {
-        funnel.matched += usize::from(!matches!(ruling, Ruling::Unmatched));
-        match ruling {
-            Ruling::Unmatched if held_out[index] => {}
-            Ruling::Unmatched => others.push(index),
-            _ if held_out[index] => funnel.held_out += 1,
-            Ruling::LeftOut(why) => *funnel.left_out.entry(why).or_default() += 1,
-            Ruling::Kept(categories, guidance) => chosen.push(Choice { index, categories, guidance }),
+    let mut examined = Examined::default();
+    if let Some(predictions) = &additions.predictions {
+        examined = own_errors::examine(&questions, held_out, predictions, reader);
+        funnel.predictions = Some(examined.counts.clone());
+    }
+    let by_rule = by_rule::choose(&questions, options, held_out, &examined, reader, &mut funnel);
+    let mut is_doubted = vec![false; questions.len()];
+    by_rule.iter().for_each(|choice| is_doubted[choice.index] = !choice.is_plain());
+    let may_be_original = |index: usize| {
+        !held_out[index]
+            && !is_doubted[index]
+            && matches!(examined.standing(index), Standing::NotPredicted | Standing::Right)
+    };
+    let mut pairs = twins::in_input(&questions, held_out, reader);
+    if let Some(twins) = &additions.twins {
+        let (made, counts) = twins::make(&questions, held_out, may_be_original, twins, reader);
+        funnel.twins = Some(counts);
+        for Pair { original, twin } in made {
+            pairs.extend([original, Choice::of_twin(questions.len(), &twin)]);
+            questions.push(twin);
         }
     }
-    let wants_plain = options.answerable > 0.0 && options.repertoire.answers;
-    if options.limit.is_some() || wants_plain {
-        chosen.par_sort_by_cached_key(|choice| sample_order(&questions[choice.index]));
-    }
-    if wants_plain {
-        chosen = counter_examples::add(&questions, chosen, &others, options.answerable, reader);
-    }
-    let is_cut_short = options.limit.is_some_and(|limit| limit < chosen.len());
-    chosen.truncate(options.limit.unwrap_or(usize::MAX));
-    let plain = chosen.iter().filter(|choice| choice.is_plain()).count();
-    // A limit may fall between a row and its counter-examples.
-    let served = (chosen.len() - plain).saturating_sub(usize::from(is_cut_short));
-    funnel.shortfall = counter_examples::wanted_for(served, options.answerable).saturating_sub(plain);
+    let note_answer = |Mistake { choice, answer }| {
+        questions[choice.index].wrong_answer = Some(answer.text);
+        choice
+    };
+    let unsure = examined.unsure.into_iter().map(note_answer).collect();
 
-    chosen.sort_unstable_by_key(|choice| choice.index);
+    let mut chosen = merge::merge(vec![examined.plain, unsure, by_rule, pairs], options.limit);
+    funnel.shortfall = shortfall(&chosen, options);
+    chosen.par_sort_unstable_by_key(|choice| choice.index);
     let take = |Choice { index, categories, guidance }| Selected {
         question: std::mem::take(&mut questions[index]),
         categories,
         guidance,
+        reviewed_replies: false,
     };
     (chosen.into_iter().map(take).collect(), funnel)
+}
+
+fn shortfall(chosen: &[Choice], options: &Options) -> usize {
+    let wants_partners =
+        |choice: &&Choice| !choice.is_plain() && !matches!(choice.guidance.basis, Basis::Twin | Basis::Model);
+    // A limit may fall between a row and its counter-examples.
+    let served =
+        chosen.iter().filter(wants_partners).count().saturating_sub(usize::from(options.limit == Some(chosen.len())));
+    counter_examples::wanted_for(served, options.answerable)
+        .saturating_sub(chosen.iter().filter(|choice| choice.is_plain()).count())
 }
 
 /// `--limit` keeps the questions that come first by this, so a larger limit includes a smaller one.

@@ -82,7 +82,7 @@ impl Review {
             self.0.remove(&row.question.id);
             reviewed.dropped += 1;
         }
-        for Selected { question, guidance, .. } in rows {
+        for Selected { question, guidance, reviewed_replies, .. } in rows {
             let Some(change) = self.0.remove(&question.id) else { continue };
             if let Some(stance) = change.stance.filter(|stance| *stance != guidance.stance) {
                 *guidance = reader.weigh(&question.text, &question.answers).guidance(stance, Basis::Review);
@@ -95,6 +95,7 @@ impl Review {
                 }
                 reviewed.stances_changed += 1;
             }
+            *reviewed_replies = change.responses.is_some();
             reviewed.responses.extend(change.responses.map(|responses| (question.id.clone(), responses)));
         }
         reviewed.unmatched = self.0.into_keys().collect();

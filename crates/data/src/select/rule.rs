@@ -1,10 +1,10 @@
 //! Whether a rule keeps one question, and with what stance.
 
-use idkgen_abstain::{Basis, Categories, Category, Evidence, Guidance, Panel, Stance, StanceReader, Uncertainty};
+use idkgen_abstain::{Categories, Category, Evidence, Guidance, Panel, Stance, StanceReader, Uncertainty};
 use serde::{Deserialize, Serialize};
 
 use super::Options;
-use crate::Question;
+use crate::{Question, RecordedStance};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,8 +72,8 @@ pub(super) enum Ruling {
 pub(super) fn judge(question: &Question, options: &Options, reader: &StanceReader) -> Ruling {
     let weigh = || reader.weigh(&question.text, &question.answers);
     let keywords = || reader.votes.keyword_categories(&question.answers);
-    if let Some(stance) = question.reviewed_stance() {
-        return Ruling::Kept(keywords(), weigh().guidance(stance, Basis::Review));
+    if let Some(RecordedStance { stance, basis }) = question.settled_stance() {
+        return Ruling::Kept(keywords(), weigh().guidance(stance, basis));
     }
     if options.rule == Rule::Balanced {
         let may_match = question.answerable == Some(false) || reader.may_be_doubted(&question.answers);

@@ -11,7 +11,7 @@ use idkgen_data::read::Prediction;
 
 use super::agreement::{asks, could_show};
 use super::pope_blocks::{self, Blocks};
-use crate::{Error, Gold, Result};
+use crate::{Error, Result, gold};
 
 /// What a file's rows are looked up by.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,13 +61,12 @@ pub struct Finder<'a, 'i> {
 }
 
 impl<'a: 'i, 'i> Finder<'a, 'i> {
-    pub fn new(gold: &'a Gold, predictions: &[Prediction], image_names: &'i Images<'a>) -> Self {
-        let questions = &gold.questions;
+    pub fn new(questions: &'a [Question], predictions: &[Prediction], image_names: &'i Images<'a>) -> Self {
         let ids = questions.iter().map(|question| (question.pope_split.as_deref(), question.id.as_str()));
         let mut finder = Self {
             way: Way::Text,
             questions,
-            splits: gold.pope_splits(),
+            splits: gold::pope_splits(questions),
             by_id: ids.zip(0..).collect(),
             blocks: Blocks::default(),
             image_names,

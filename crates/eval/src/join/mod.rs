@@ -12,7 +12,7 @@ use idkgen_data::Question;
 use idkgen_data::prompt::{likeliest_question, question_key};
 use idkgen_data::read::Prediction;
 
-use crate::{Error, Gold, Result};
+use crate::{Error, Result};
 
 const EXAMPLES: usize = 2;
 
@@ -35,10 +35,9 @@ impl Joined {
     }
 }
 
-pub fn join(gold: &Gold, predictions: &[Prediction]) -> Result<Joined> {
-    let questions = &gold.questions;
+pub fn join(questions: &[Question], predictions: &[Prediction]) -> Result<Joined> {
     let images = finder::Images::default();
-    let finder = Finder::new(gold, predictions, &images);
+    let finder = Finder::new(questions, predictions, &images);
     let mut matches = vec![None; questions.len()];
     let (mut pairs, mut extra, mut repeats) = (Vec::with_capacity(predictions.len()), Vec::new(), Vec::new());
     for (index, prediction) in predictions.iter().enumerate() {

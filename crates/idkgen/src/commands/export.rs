@@ -2,14 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use idkgen_data::Record;
 use idkgen_data::dialogue::Grouping;
-use idkgen_data::export::{self, About, FORMATS, Format, Options};
-use idkgen_data::image::{self, Parts, Template};
+use idkgen_data::export::{self, About, FORMATS, Format, Options, Purpose};
+use idkgen_data::image::{self, Template};
 use serde_json::json;
 
 use crate::output::run_folder::RunFolder;
 use crate::output::summary::Done;
-use crate::settings::flags::amount;
+use crate::settings::flags::{amount, share};
 
 /// Write a run's dialogues in a trainer's format
 #[derive(clap::Args)]
@@ -35,6 +36,12 @@ pub struct Args {
     /// What makes a dialogue: an image, an image with one of each question's answers, or a single exchange
     #[arg(long, default_value = "image", value_parser = ["image", "answer", "exchange"])]
     group_by: String,
+    /// Write a chosen and a rejected reply for each exchange, for DPO; with messages, sharegpt or swift
+    #[arg(long)]
+    preference: bool,
+    /// Ask this share of the exchanges for a single word or phrase, and give the bare answer or "Unanswerable"
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
+    short: f64,
     /// Put this share of the images in a validation file beside the output
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = amount)]
     val_fraction: f64,
@@ -54,8 +61,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let from_validation =
         rows.iter().map(|row| &*row.image).take(100).chain(sources.iter().map(String::as_str)).any(names_validation);
     if let Some(template) = args.image_template.as_deref().map(str::parse::<Template>).transpose()? {
-        let parts: Vec<_> =
-            rows.iter().map(|row| Parts { id: "", question_id: &row.question_id, path: &row.image }).collect();
+        let parts: Vec<_> = rows.iter().map(Record::image_parts).collect();
         let paths = template.paths(&parts);
         for (row, path) in rows.iter_mut().zip(paths).filter_map(|(row, path)| Some((row, path?))) {
             row.image = path.into();
@@ -81,7 +87,13 @@ pub fn run(args: &Args) -> Result<Done> {
         &rows,
         args.format,
         &args.output,
-        &Options { grouping, validation: args.val_fraction, seed: args.seed },
+        &Options {
+            purpose: if args.preference { Purpose::Preference } else { Purpose::Supervised },
+            short: args.short,
+            grouping,
+            validation: args.val_fraction,
+            seed: args.seed,
+        },
         &about,
     )?;
     if from_validation {
@@ -89,13 +101,16 @@ pub fn run(args: &Args) -> Result<Done> {
             "this data comes from a validation split, which is the benchmark: a model trained on it cannot be scored on it. Generate from the train split"
         );
     }
-    let files: String = written
-        .0
+    let mut files: String = written
+        .files
         .iter()
         .map(|file| format!("Wrote {} rows with {} exchanges to {}.\n", file.rows, file.exchanges, file.path.display()))
         .collect();
-    let total = |count: fn(&export::File) -> usize| written.0.iter().map(count).sum::<usize>();
-    let summary = json!({"format": args.format.name, "rows": total(|file| file.rows), "exchanges": total(|file| file.exchanges), "files": written.0, "from_validation_split": from_validation});
+    if written.unpaired > 0 {
+        files += &format!("Left out {} questions that have no wrong reply to reject.\n", written.unpaired);
+    }
+    let total = |count: fn(&export::File) -> usize| written.files.iter().map(count).sum::<usize>();
+    let summary = json!({"format": args.format.name, "rows": total(|file| file.rows), "exchanges": total(|file| file.exchanges), "files": written.files, "shortened": written.shortened, "unpaired": written.unpaired, "from_validation_split": from_validation});
     Ok(Done::new(summary, files + &next))
 }
 

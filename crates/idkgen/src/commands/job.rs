@@ -52,8 +52,17 @@ impl<'a> Job<'a> {
             config: self.config.name.clone(),
             inputs: self.flags.input.inputs.iter().map(|path| Fingerprint::of(path)).collect(),
             reviews: self.flags.selection.review.iter().map(|path| Fingerprint::of(path)).collect(),
+            predictions_file: self.flags.selection.predictions.as_deref().map(Fingerprint::of),
             prompts: PromptsUsed { name: self.set.source.name(), blake3: self.set.source.hash()? },
-            selection: SelectionSettings { rule, answerable, limit, max_answer_words, votes: self.config.votes },
+            selection: SelectionSettings {
+                rule,
+                answerable,
+                limit,
+                max_answer_words,
+                votes: self.config.votes,
+                twins: self.flags.selection.twins,
+                max_unsure: self.flags.selection.max_unsure,
+            },
             replies: Some(self.replies()),
             shard: self.flags.shard.map(|shard| format!("{}/{}", shard.index, shard.count)),
         })

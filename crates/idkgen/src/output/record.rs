@@ -6,7 +6,7 @@ use std::path::Path;
 
 use idkgen_abstain::{Category, Stance, Thresholds, Uncertainty};
 use idkgen_client::{Progress, Usage};
-use idkgen_data::select::{Omission, Rule};
+use idkgen_data::select::{Omission, PredictionCounts, Rule, TwinCounts};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -33,6 +33,7 @@ pub struct Recipe {
     pub config: String,
     pub inputs: Vec<Fingerprint>,
     pub reviews: Vec<Fingerprint>,
+    pub predictions_file: Option<Fingerprint>,
     pub prompts: PromptsUsed,
     pub selection: SelectionSettings,
     pub replies: Option<usize>,
@@ -68,6 +69,8 @@ pub struct SelectionSettings {
     pub limit: Option<usize>,
     pub max_answer_words: Option<usize>,
     pub votes: Thresholds,
+    pub twins: Option<usize>,
+    pub max_unsure: Option<f64>,
 }
 
 /// Also the summary of `select`.
@@ -88,6 +91,11 @@ pub struct SelectionCounts {
     pub images: usize,
     pub stances: BTreeMap<Stance, usize>,
     pub categories: BTreeMap<Category, usize>,
+    pub twins: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twinning: Option<TwinCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predictions: Option<PredictionCounts>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -174,6 +182,9 @@ impl fmt::Display for SelectionCounts {
             let count: usize = self.left_out.values().sum();
             write!(out, "\nLeft out {count} doubted questions: {}.", describe_omissions(&self.left_out))?;
         }
+        for line in self.twinning.iter().map(describe_twins).chain(self.predictions.iter().map(describe_predictions)) {
+            write!(out, "\n{line}")?;
+        }
         let by_request = listed([
             (self.held_out, "held out"),
             (self.excluded, "excluded"),
@@ -212,6 +223,27 @@ pub fn describe_omission(why: Omission) -> &'static str {
 
 pub fn describe_omissions(left_out: &BTreeMap<Omission, usize>) -> String {
     listed(left_out.iter().map(|(&why, &count)| (count, describe_omission(why))))
+}
+
+pub fn describe_twins(&TwinCounts { wanted, made, near, qualifying, photos }: &TwinCounts) -> String {
+    if made == wanted {
+        return format!("Made {made} twins, {near} of them near.");
+    }
+    format!(
+        "Made {made} twins, {near} of them near, and not the {wanted} asked for: {qualifying} questions are about a listed thing, only those with an agreed answer get twins, and {photos} photos have a known scene. docs/twins.md says how to list your own things."
+    )
+}
+
+pub fn describe_predictions(counts: &PredictionCounts) -> String {
+    let &PredictionCounts { right, wrong, over_cap, between, declined, not_agreed } = counts;
+    let left_out = listed([
+        (over_cap, "mistakes over --max-unsure"),
+        (between, "partly right or unreadable"),
+        (declined, "that it declined"),
+        (not_agreed, "that people do not agree on"),
+    ]);
+    let marked = format!("The model is right on {right} questions and wrong on {wrong}.");
+    if left_out.is_empty() { marked } else { format!("{marked} Its answers give no row for: {left_out}.") }
 }
 
 fn listed(counts: impl IntoIterator<Item = (usize, &'static str)>) -> String {

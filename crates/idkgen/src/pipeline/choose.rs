@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use idkgen_abstain::text::trainer_markup;
 use idkgen_abstain::{Basis, Category, Stance};
-use idkgen_data::select::{self, Funnel, Omission, Options, Repertoire, Reviewed, Rule, Selected};
+use idkgen_data::Question;
+use idkgen_data::select::{
+    self, Additions, Funnel, Omission, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected, TwinOptions,
+};
+use idkgen_eval::AnswerSheet;
 
-use super::read::Input;
-use crate::output::record::{SelectionCounts, describe_omissions};
+use super::read::{Input, ModelAnswers};
+use crate::output::record::{SelectionCounts, describe_omissions, describe_predictions, describe_twins};
 use crate::prompts::PromptSet;
 use crate::settings::config::Config;
 use crate::settings::flags::{InputFlags, SelectFlags, Shard};
@@ -45,9 +49,25 @@ pub fn options(input: &InputFlags, flags: &SelectFlags, config: &Config, reperto
 }
 
 pub fn choose(input: Input, options: Options, set: &PromptSet) -> Result<Chosen> {
-    let Input { paths, questions, held_out, excluded, review } = input;
-    let excluded_ids = select::excluded_ids(&questions, &excluded);
-    let (mut rows, funnel) = select::select(questions, &options, &held_out, &set.reader);
+    let Input { paths, questions, held_out, excluded, review, twins, predictions } = input;
+    let sheet = predictions.as_ref().map(|answers| answer_sheet(&questions, answers)).transpose()?;
+    let additions = Additions {
+        twins: twins.as_ref().map(|twins| TwinOptions {
+            count: twins.count,
+            near_share: twins.near_share,
+            things: &twins.things,
+        }),
+        predictions: sheet
+            .as_ref()
+            .zip(predictions.as_ref())
+            .map(|(examiner, answers)| PredictionOptions { examiner, max_unsure: answers.max_unsure }),
+    };
+    // Selection takes the questions, and an id to exclude may be a twin's, which only it makes.
+    let mut ids: Vec<_> =
+        questions.iter().filter(|_| !excluded.is_empty()).map(|question| question.id.clone()).collect();
+    let (mut rows, funnel) = select::select(questions, &options, &additions, &held_out, &set.reader);
+    ids.extend(rows.iter().filter(|row| row.question.twin.is_some()).map(|row| row.question.id.clone()));
+    let excluded_ids = select::excluded_ids(&ids, &excluded);
     let selected = rows.len();
     rows.retain(|row| !excluded_ids.contains(&row.question.id));
     let excluded = selected - rows.len();
@@ -61,6 +81,22 @@ pub fn choose(input: Input, options: Options, set: &PromptSet) -> Result<Chosen>
     }
     chosen.warn(set);
     Ok(chosen)
+}
+
+fn answer_sheet<'a>(questions: &[Question], answers: &'a ModelAnswers) -> Result<AnswerSheet<'a>> {
+    let ModelAnswers { path, file, readers, .. } = answers;
+    let in_file = || format!("--predictions {} (the input is its gold)", path.display());
+    let sheet = AnswerSheet::new(questions, &file.rows, readers).with_context(in_file)?;
+    file.refuse_the_reference(|| sheet.repeats(questions)).with_context(in_file)?;
+    if sheet.extra > 0 {
+        tracing::warn!(
+            "{}: {} of its {} predictions are for no question of the input",
+            path.display(),
+            sheet.extra,
+            file.rows.len()
+        );
+    }
+    Ok(sheet)
 }
 
 impl Chosen {
@@ -115,14 +151,25 @@ impl Chosen {
                 .map(|category| (category, count(&|row| row.categories.contains(category))))
                 .into(),
             stances,
+            twins: count(&|row| row.question.twin.is_some()),
+            twinning: self.funnel.twins.clone(),
+            predictions: self.funnel.predictions.clone(),
         }
     }
 
     fn why_empty(&self) -> String {
         let Funnel { questions_read, matched, held_out, ref left_out, .. } = self.funnel;
+        let additions = [
+            self.funnel.twins.as_ref().map(describe_twins),
+            self.funnel.predictions.as_ref().map(describe_predictions),
+        ];
+        let additions: Vec<_> = additions.into_iter().flatten().collect();
+        if matched == 0 && !additions.is_empty() {
+            return format!("the selection keeps nothing. {}", additions.join(" "));
+        }
         if matched == 0 {
             return format!(
-                "the selection keeps none of the {questions_read} questions, since their answers voice no doubt that the rule knows; try --select all, or add your phrases under [phrases] in the config"
+                "the selection keeps none of the {questions_read} questions, since their answers voice no doubt that the rule knows; try --twins N or --predictions FILE, which need no doubt, or --select all, or add your phrases under [phrases] in the config"
             );
         }
         let unsure = match left_out.values().sum::<usize>() {
@@ -160,7 +207,7 @@ impl Chosen {
             );
         }
         let is_overruled = |row: &&Selected| {
-            row.guidance.basis != Basis::Review
+            !matches!(row.guidance.basis, Basis::Review | Basis::Model)
                 && row.question.recorded.is_some_and(|recorded| recorded.stance != row.guidance.stance)
         };
         if let Some(row) = self.rows.iter().find(is_overruled) {
@@ -168,6 +215,15 @@ impl Chosen {
                 "{} rows have another stance than the input gives them, such as {:?}. A stance is worked out from the votes; to set one, use --review",
                 self.rows.iter().filter(is_overruled).count(),
                 row.question.id
+            );
+        }
+        let originals: HashSet<_> = self.rows.iter().filter_map(|row| row.question.twin_of()).collect();
+        let is_answered_original =
+            |row: &&Selected| row.guidance.stance.gives_answer() && originals.contains(row.question.id.as_str());
+        let lacking = originals.len() - self.rows.iter().filter(is_answered_original).count();
+        if lacking > 0 {
+            tracing::warn!(
+                "{lacking} questions have a twin in the data and are not answered on their own photo, so their wording alone says to decline; drop their twins too"
             );
         }
         if let [first, ..] = &self.reviewed.unmatched[..] {

@@ -30,7 +30,7 @@ pub struct PromptSet {
     /// The input's other columns that the templates read.
     pub columns: Columns,
     settings: SetSettings,
-    phrases: Phrases,
+    pub phrases: Phrases,
 }
 
 pub enum Wording {

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use idkgen_abstain::text::capitalised;
 use idkgen_abstain::{Answers, Asked, Kind, Phrases, WordSet};
 
 const PREPOSITIONS: [&str; 12] =
@@ -12,6 +13,7 @@ const LONGEST_BARE_NOUN: usize = 2;
 
 pub struct Phrasing {
     count_nouns: WordSet,
+    uncounted_nouns: WordSet,
     scenery: WordSet,
     surfaces: WordSet,
     stop_words: WordSet,
@@ -32,6 +34,7 @@ impl Phrasing {
             prepositions: places.collect(),
             purposes: phrases.word_set("purposes"),
             count_nouns: phrases.word_set("count_nouns"),
+            uncounted_nouns: phrases.word_set("uncounted_nouns"),
             scenery: phrases.word_set("scenery"),
             surfaces: phrases.word_set("surfaces"),
             stop_words: phrases.word_set("stop_words"),
@@ -75,11 +78,23 @@ impl Phrasing {
                 spelled.insert(1, "the".into())
             }
             _ if asked.kind == Kind::Open && self.is_bare_thing(&words, asked) => {
-                spelled.insert(0, if answer.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" }.into());
+                spelled.insert(0, article(answer).into());
             }
             _ => {}
         }
         spelled.join(" ")
+    }
+
+    /// As it stands after "I don't see": "a bus", "any zebras".
+    pub fn of_missing(&self, thing: &str) -> String {
+        let noun = thing.rsplit(' ').next().unwrap_or_default();
+        let is_plural = noun.ends_with('s') && !["ss", "us", "sis"].iter().any(|ending| noun.ends_with(ending));
+        let determiner = if is_plural || self.uncounted_nouns.contains(noun) { "any" } else { article(thing) };
+        format!("{determiner} {}", self.spelled(thing))
+    }
+
+    pub fn spelled<'a>(&'a self, thing: &'a str) -> &'a str {
+        self.proper_nouns.get(thing).map_or(thing, String::as_str)
     }
 
     fn is_bare_place(&self, words: &[&str]) -> bool {
@@ -104,11 +119,12 @@ impl Phrasing {
     }
 }
 
+fn article(noun: &str) -> &'static str {
+    let sounds_like_you = ["uni", "uri", "ute", "use", "usb", "eu"].iter().any(|opening| noun.starts_with(opening));
+    if noun.starts_with(['a', 'e', 'i', 'o', 'u']) && !sounds_like_you { "an" } else { "a" }
+}
+
 /// To "What kind of bus?", "school" is no school.
 fn asks_for_a_sort(asked: &Asked) -> bool {
     ["kind", "type", "sort", "sport", "game", "flavor", "made"].iter().any(|word| asked.mentions(word))
-}
-
-pub fn capitalised(text: &str) -> String {
-    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }

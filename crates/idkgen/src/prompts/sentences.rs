@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use idkgen_abstain::text::capitalised;
 use idkgen_abstain::{Asked, Category, Phrases, Stance, StanceReader};
 use idkgen_data::select::{Repertoire, Selected};
 use minijinja::UndefinedBehavior;
 use minijinja::value::{Serde, Value};
 
-use super::phrasing::{Phrasing, capitalised};
+use super::phrasing::Phrasing;
 use super::source::Source;
 use super::templates::{Columns, Template, Templates};
 use crate::settings::toml_file::parse_toml;
@@ -25,6 +26,7 @@ enum Variable {
     CapitalisedAnswer,
     Options,
     Thing,
+    Missing,
     Denial,
     Kind,
     AsksText,
@@ -32,11 +34,12 @@ enum Variable {
     Clause,
 }
 
-const VARIABLES: [(&str, Variable); 9] = [
+const VARIABLES: [(&str, Variable); 10] = [
     ("answer", Variable::Answer),
     ("Answer", Variable::CapitalisedAnswer),
     ("options", Variable::Options),
     ("thing", Variable::Thing),
+    ("missing", Variable::Missing),
     ("denial", Variable::Denial),
     ("kind", Variable::Kind),
     ("asks_text", Variable::AsksText),
@@ -95,7 +98,7 @@ impl Sentences {
 
     /// The sentences that have all they need for this row. Its id sets which comes first.
     pub fn for_row<'a>(&'a self, lists: &'a Lists, row: &'a Selected) -> impl Iterator<Item = Result<String>> {
-        let Selected { question, guidance, categories } = row;
+        let Selected { question, guidance, categories, .. } = row;
         let category = categories.iter().next().unwrap_or(Category::NotSure).name();
         let names = match guidance.stance {
             stance if stance.gives_answer() => vec![stance.name()],
@@ -104,6 +107,8 @@ impl Sentences {
         let list = names.into_iter().find_map(|name| lists.0.get(name)).map_or(&[][..], Vec::as_slice);
         let start = idkgen_data::stable_hash("offline", &question.id) as usize % list.len().max(1);
         let panel = LazyCell::new(|| self.reader.weigh(&question.text, &question.answers));
+
+        let missing = Some(guidance.missing.as_str()).filter(|missing| !missing.is_empty());
 
         let render = move |template: &Template<Variable>| {
             let phrase = |answer: &str| self.phrasing.of(answer, &question.answers, &panel.asked);
@@ -114,7 +119,10 @@ impl Sentences {
                 Variable::Options => {
                     either(guidance.options.iter().map(|option| phrase(option)).collect()).map(Value::from)
                 }
-                Variable::Thing => panel.missing_thing().map(Value::from),
+                Variable::Thing => {
+                    missing.or_else(|| panel.missing_thing()).map(|thing| self.phrasing.spelled(thing).into())
+                }
+                Variable::Missing => missing.map(|thing| self.phrasing.of_missing(thing).into()),
                 Variable::Denial => panel.denial().map(Value::from),
                 Variable::Kind => Some(Serde(panel.asked.kind).into()),
                 Variable::AsksText => Some(asks_what_it_says(&panel.asked).into()),

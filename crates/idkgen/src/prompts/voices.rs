@@ -27,9 +27,10 @@ enum Variable {
     Stance,
     Leading,
     Options,
+    Missing,
 }
 
-const VARIABLES: [(&str, Variable); 8] = [
+const VARIABLES: [(&str, Variable); 9] = [
     ("question", Variable::Question),
     ("answers", Variable::Answers),
     ("votes", Variable::Votes),
@@ -38,6 +39,7 @@ const VARIABLES: [(&str, Variable); 8] = [
     ("stance", Variable::Stance),
     ("leading", Variable::Leading),
     ("options", Variable::Options),
+    ("missing", Variable::Missing),
 ];
 
 #[derive(Default, Deserialize)]
@@ -213,7 +215,13 @@ impl Renderer {
     /// A template can ask for a stance if it words that stance otherwise than `scattered`.
     fn repertoire(&self, template: &Template<Variable>) -> Repertoire {
         let text = |stance| {
-            let guidance = &Guidance { stance, basis: Basis::Votes, leading: "red".into(), options: Box::default() };
+            let guidance = &Guidance {
+                stance,
+                basis: Basis::Votes,
+                leading: "red".into(),
+                options: Box::default(),
+                missing: "".into(),
+            };
             let (answers, cells) = (&Answers::from_iter(["red", "red", "unknown"]), &Answers::default());
             self.question(template, Item { question: "What color is it?", answers, guidance, cells }).ok()
         };
@@ -261,6 +269,7 @@ impl Renderer {
             Variable::Stance => guidance.stance.name().into(),
             Variable::Leading => guidance.leading.as_str().into(),
             Variable::Options => guidance.options.iter().map(|option| option.as_str()).collect(),
+            Variable::Missing => guidance.missing.as_str().into(),
         };
         let variables = template.variables.iter().map(|&(name, variable)| (name, value(variable)));
         let columns = template.columns.iter().map(|used| (used.name.as_str(), used.cell_in(cells).into()));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use idkgen_abstain::things::TwinSettings;
 use idkgen_abstain::{PhraseLists, Phrases, Thresholds};
 use idkgen_client::{Auth, CapField, Limits, Prices, Reasoning};
 use idkgen_data::read::{ColumnNames, ReadOptions};
@@ -27,6 +28,7 @@ pub struct Config {
     pub models: BTreeMap<String, ModelConfig>,
     pub selection: Selection,
     pub votes: Thresholds,
+    pub twins: TwinSettings,
     pub phrases: PhraseLists,
     pub columns: ColumnNames,
     /// For messages.
@@ -114,6 +116,7 @@ impl Config {
             ("likely_share", self.votes.likely_share, 0.0, 1.0),
             ("absent_share", self.votes.absent_share, 0.0, 1.0),
             ("scattered_share", self.votes.scattered_share, 0.0, 1.0),
+            ("near_share", self.twins.near_share.unwrap_or(0.0), 0.0, 1.0),
             ("replies", self.sampling.replies as f64, 1.0, MAX_REPLIES as f64),
             ("patience", self.limits.patience, 0.0, 1e7),
             ("max_cost", self.limits.max_cost.unwrap_or(0.0), 0.0, 1e9),

@@ -11,7 +11,7 @@ pub const MAX_REPLIES: usize = 16;
 
 #[derive(Args, Default)]
 pub struct ConfigFlags {
-    /// A config file, or a built-in name: openai, azure, vllm, llama-cpp, ollama, transformers, offline, paper, balanced.
+    /// A config file, or a built-in name: openai, azure, vllm, llama-cpp, ollama, transformers, offline, paper, balanced, things.
     /// May be repeated, and a later one overrides an earlier one
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
@@ -31,7 +31,7 @@ pub struct InputFlags {
     /// The image path for rows with only an id, such as 'train2014/COCO_train2014_{id12}.jpg'
     #[arg(long, value_name = "TEXT")]
     pub image_template: Option<String>,
-    /// Keep a sample of this many, counter-examples included; a larger one includes a smaller one
+    /// Keep a sample of this many, counter-examples and twins included; a larger one includes a smaller one
     #[arg(long, value_name = "N", value_parser = count::<usize>)]
     pub limit: Option<usize>,
 }
@@ -48,6 +48,15 @@ pub struct SelectFlags {
     /// This many plainly answered rows for each row of another stance [default: 1 under balanced, else 0]
     #[arg(long, value_name = "RATIO", value_parser = amount)]
     pub answerable: Option<f64>,
+    /// Add this many twins, with their originals: a question put to a photo without the thing that it asks about
+    #[arg(long, value_name = "N", value_parser = count::<usize>)]
+    pub twins: Option<usize>,
+    /// Your model's answers to the input: where people agree, its mistakes become `unsure` rows and the rest `plain`
+    #[arg(long, value_name = "FILE")]
+    pub predictions: Option<PathBuf>,
+    /// At most this share of the rows from --predictions is `unsure`; the model will decline about as often [default: 1]
+    #[arg(long, value_name = "SHARE", value_parser = share, requires = "predictions")]
+    pub max_unsure: Option<f64>,
     /// Drop the selected rows whose ids are in this file
     #[arg(long, value_name = "IDS_FILE")]
     pub exclude: Vec<PathBuf>,
@@ -103,6 +112,10 @@ pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result
 
 pub fn amount(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0).ok_or("give a number of 0 or more")
+}
+
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    amount(text).ok().filter(|share| *share <= 1.0).ok_or("give a share from 0 to 1, such as 0.25")
 }
 
 /// The flags of `run` and `batch export`.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use idkgen_abstain::Phrases;
+use idkgen_abstain::things::TwinSettings;
 use idkgen_data::read::{self, ColumnNames};
 use toml::{Table, Value};
 use url::Url;
@@ -14,6 +15,7 @@ use super::flags::ConfigFlags;
 use super::toml_file::parse_toml;
 
 const DEFAULT: &str = "openai";
+const THINGS: &str = "things";
 
 /// One config file, which is valid by itself.
 struct Layer {
@@ -25,6 +27,19 @@ struct Layer {
 
 pub fn built_in_openai() -> Result<Config> {
     Ok(Layer::named(Path::new(DEFAULT))?.config)
+}
+
+/// The config's own things if it has scenes, and otherwise the built-in ones with its additions.
+pub fn things_in_force(config: &Config) -> Result<TwinSettings> {
+    let mut settings = config.twins.clone();
+    if settings.scenes.is_empty() {
+        let built_in = Layer::named(Path::new(THINGS))?.config.twins;
+        settings.scenes = built_in.scenes;
+        for (own, built_in) in [(&mut settings.things, built_in.things), (&mut settings.clues, built_in.clues)] {
+            built_in.into_iter().for_each(|(names, scenes)| _ = own.entry(names).or_insert(scenes));
+        }
+    }
+    Ok(settings)
 }
 
 pub fn load_config(flags: &ConfigFlags) -> Result<Config> {

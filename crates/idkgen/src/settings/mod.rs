@@ -8,4 +8,4 @@ pub mod flags;
 mod layers;
 pub mod toml_file;
 
-pub use layers::{built_in_openai, load_config};
+pub use layers::{built_in_openai, load_config, things_in_force};

@@ -1,17 +1,17 @@
 //! Whether a reply says that the thing is not there, as it must under `absent` and must not elsewhere.
 
-use crate::Stance;
 use crate::checks::case::{Case, Clause};
 use crate::checks::origin::Origin;
 use crate::checks::{ForeignDenials, Wording};
 use crate::meaning::Meaning;
 use crate::verdict::{Cue, Role};
+use crate::{Stance, words};
 
 /// Says that the thing is not there, where people saw it.
 pub fn invented_absence(case: &Case) -> bool {
     let (brief, asked) = (case.brief, &case.brief.asked);
     let may_deny = || match brief.stance() {
-        Stance::Absent => !denies_too_much(case),
+        Stance::Absent => !denies_too_much(case) && !speaks_of_more_than_is_missing(case),
         _ if brief.is_lenient() => brief.panel().may_be_absent(),
         // These must name their answer, and a denial may be it: "There are no dogs."
         Stance::Plain | Stance::Likely => true,
@@ -34,6 +34,20 @@ fn denies_too_much(case: &Case) -> bool {
         is_where && !brief.others().remarks.iter().any(|term| brief.checks.reader.lexicon.terms(thing).contains(term))
     };
     denies_all || denied.any(is_the_setting)
+}
+
+/// Of a twin's photo only one thing is known. To "What is the man feeding the horse?", there may be a man or none.
+fn speaks_of_more_than_is_missing(case: &Case) -> bool {
+    let (brief, missing) = (case.brief, &case.brief.subject.guidance.missing);
+    if missing.is_empty() || !brief.is_english() {
+        return false;
+    }
+    let missing = brief.checks.reader.lexicon.terms(&words::normalise(missing));
+    let is_about_another = |clause: &Clause| {
+        let mut asked_about = clause.words.iter().filter(|word| word.origin == Origin::Source && !word.is_colour);
+        asked_about.next().is_some_and(|first| !missing.contains(&first.term))
+    };
+    case.claims().filter(|clause| denies(clause, case)).any(is_about_another)
 }
 
 pub fn no_denial(case: &Case) -> bool {

@@ -5,6 +5,7 @@ use std::path::Path;
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 use idkgen_abstain::text::{clean, whole_number};
+use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Basis, Stance};
 
 use super::data_sets;
@@ -16,7 +17,7 @@ use crate::read::columns::{Columns, Slot};
 use crate::read::read_rows;
 use crate::read::row::{Place, Row};
 use crate::read::sink::About;
-use crate::{Error, Question, RecordedStance, Result, stable_hash};
+use crate::{Error, Question, RecordedStance, Result, Twin, stable_hash};
 
 pub struct File<'a> {
     pub path: &'a Path,
@@ -89,6 +90,7 @@ impl Reader<'_> {
                 );
             }
         }
+        let recorded = recorded_stance(row);
         let mut question = Question {
             id: row.text(Field::Id).into(),
             text: clean(row.text(Field::Question)).into(),
@@ -97,7 +99,12 @@ impl Reader<'_> {
             answers: self.answers.read(row)?,
             answer_type: row.text(Field::AnswerType).into(),
             answerable: answerable(row.text(Field::Answerable))?,
-            recorded: recorded_stance(row),
+            recorded,
+            twin: twin(row),
+            wrong_answer: recorded
+                .map(|_| clean(row.text(Field::WrongAnswer)))
+                .filter(|text| !text.is_empty())
+                .map(Box::from),
             other_cells: self.others.iter().map(|&slot| row[slot].values().collect::<Vec<_>>().join(", ")).collect(),
             ..Question::default()
         };
@@ -170,6 +177,11 @@ fn recorded_stance(row: &Row) -> Option<RecordedStance> {
         basis: Basis::named(row.text(Field::Basis))?,
         stance: Stance::named(row.text(Field::Stance))?,
     })
+}
+
+fn twin(row: &Row) -> Option<Box<Twin>> {
+    let original = Some(whole_number(row.text(Field::TwinOf))).filter(|id| !id.is_empty())?;
+    Some(Box::new(Twin { original: original.into(), distance: Distance::named(row.text(Field::TwinDistance)) }))
 }
 
 fn answerable(cell: &str) -> Result<Option<bool>> {

@@ -17,6 +17,7 @@ use super::column_names::{ColumnNames, Field};
 use super::columns::{Columns, Reach};
 use super::sink::{About, require_names};
 use crate::image::{Parts, Template};
+use crate::question::id_for_image;
 use crate::{Question, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -101,7 +102,11 @@ fn fill_paths_by_header(files: &mut [File]) {
 fn apply(template: &Template, questions: &mut [Question]) {
     let parts: Vec<_> = questions
         .iter()
-        .map(|question| Parts { id: &question.image_id, question_id: &question.id, path: &question.image })
+        .map(|question| Parts {
+            id: &question.image_id,
+            question_id: id_for_image(&question.id, question.twin_of()),
+            path: &question.image,
+        })
         .collect();
     let paths = template.paths(&parts);
     for (question, path) in questions.iter_mut().zip(paths) {

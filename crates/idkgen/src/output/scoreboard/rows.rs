@@ -121,6 +121,7 @@ impl Scoreboard<'_> {
                 "vqa.accuracy",
                 if has_panels { "VQA accuracy, by LLaVA's script" } else { "Accuracy, by exact match" },
             ),
+            (true, "abstention.pair_accuracy", "Declines a twin, not its original"),
             (has_enough("abstention.recall"), "abstention.recall", "Abstains when unanswerable"),
             (
                 has_enough("abstention.false_abstention_rate"),

@@ -1,0 +1,156 @@
+//! What a question and its answers say is in their photo. Twins are made from this, with no look at the photo.
+
+mod names;
+mod scenes;
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use serde::Deserialize;
+
+use self::names::{Entry, Mention, Names, normalised};
+use self::scenes::Atlas;
+pub use self::scenes::{Distance, Habitat, SceneKinds};
+use crate::{Answers, Error, PatternSet, Phrases, Result, words};
+
+/// Stands for the thing in the patterns of `twins.toml`.
+const PLACEHOLDER: &str = "xxx";
+const PATTERNS: [&str; 3] = ["takes_for_granted", "not_taken_for_granted", "answerable_without_it"];
+/// Each thing that a question names costs a pass over it, and no twin is wanted of a longer one.
+const LONGEST_QUESTION: usize = 500;
+
+/// By names with commas between them: the scenes in which they are seen, their own first.
+pub type Whereabouts = BTreeMap<String, Vec<String>>;
+
+/// `[twins]` in the config.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TwinSettings {
+    pub scenes: SceneKinds,
+    pub things: Whereabouts,
+    pub clues: Whereabouts,
+    /// If it has any, twins ask about these things alone.
+    pub only: Vec<String>,
+    pub leave_out: Vec<String>,
+    pub near_share: Option<f64>,
+}
+
+pub struct Things {
+    names: Names,
+    patterns: PatternSet,
+}
+
+/// What one question and its answers say of their photo.
+#[derive(Default)]
+pub struct Sighting {
+    /// Of all that they name, even to deny it.
+    pub named: Habitat,
+    /// Whether something that they name is surely there.
+    pub is_sure: bool,
+    /// The thing without which the question has no answer.
+    pub premise: Option<Premise>,
+}
+
+pub struct Premise {
+    /// In the question's own words.
+    pub thing: CompactString,
+    pub habitat: Habitat,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    MerelyNamed,
+    TakenForGranted,
+    Premise,
+}
+
+impl Things {
+    pub fn new(settings: &TwinSettings, phrases: &Phrases) -> Result<Self> {
+        let atlas = Atlas::new(&settings.scenes)?;
+        let each_name =
+            |key: &String| key.split(',').map(normalised).filter(|name| !name.is_empty()).collect::<Vec<_>>();
+        let things: Vec<_> = settings.things.keys().flat_map(each_name).collect();
+        let [only, leave_out] =
+            [&settings.only, &settings.leave_out].map(|list| Vec::from_iter(list.iter().flat_map(each_name)));
+        if let Some(unknown) = only.iter().chain(&leave_out).find(|name| !things.contains(name)) {
+            return Err(Error::Things(format!(
+                "{unknown:?} is not under [twins.things]; spell it as it is there, or add it"
+            )));
+        }
+        if things.is_empty() {
+            return Err(Error::Things("there are scenes and no things; list them under [twins.things]".into()));
+        }
+        let mut names = Names::default();
+        for (list, are_things) in [(&settings.things, true), (&settings.clues, false)] {
+            for (key, places) in list {
+                let habitat = atlas.habitat(key, places)?;
+                for name in each_name(key) {
+                    let is_wanted = (only.is_empty() || only.contains(&name)) && !leave_out.contains(&name);
+                    names.add(Entry { name, habitat, may_be_twinned: are_things && is_wanted });
+                }
+            }
+        }
+        Ok(Self { names, patterns: phrases.pattern_set(&PATTERNS)? })
+    }
+
+    pub fn sighting(&self, question: &str, answers: &Answers) -> Sighting {
+        let mut sighting = Sighting::default();
+        let asked = words::normalise(&question.replace(['-', '/'], " "));
+        let mentions: Vec<_> = self.names.mentions(&asked).collect();
+        for (at, mention) in mentions.iter().enumerate() {
+            sighting.named |= mention.entry.habitat;
+            // A reply would deny the first thing that is taken for granted, so only that can be the premise.
+            if sighting.is_sure || asked.len() > LONGEST_QUESTION {
+                continue;
+            }
+            let role = self.role(&asked, mention, mentions.get(at + 1));
+            sighting.is_sure = role != Role::MerelyNamed;
+            if role == Role::Premise && mention.entry.may_be_twinned {
+                sighting.premise =
+                    Some(Premise { thing: asked[mention.span.clone()].into(), habitat: mention.entry.habitat });
+            }
+        }
+        self.add_answers(answers, &mut sighting);
+        sighting
+    }
+
+    fn role(&self, asked: &str, mention: &Mention, next: Option<&Mention>) -> Role {
+        // "The dog bed".
+        if next.is_some_and(|next| next.span.start == mention.span.end + 1) {
+            return Role::MerelyNamed;
+        }
+        let (before, after) = (&asked[..mention.span.start], &asked[mention.span.end..]);
+        let gap = if after.starts_with(' ') { "" } else { " " };
+        let found = self.patterns.matches(&[before, PLACEHOLDER, gap, after].concat());
+        let [is_granted, is_not_granted, is_answerable] = [0, 1, 2].map(|list| found & 1 << list != 0);
+        match (is_granted && !is_not_granted, is_answerable) {
+            (false, _) => Role::MerelyNamed,
+            (true, true) => Role::TakenForGranted,
+            (true, false) => Role::Premise,
+        }
+    }
+
+    /// A thing is surely there if it is the whole answer of most people.
+    fn add_answers(&self, answers: &Answers, sighting: &mut Sighting) {
+        let (mut previous, mut is_a_name, mut naming, mut total) = ("", false, 0, 0);
+        let mut text = String::new();
+        for answer in answers.iter() {
+            if answer != std::mem::replace(&mut previous, answer) {
+                text.clear();
+                text.extend(answer.chars().flat_map(char::to_lowercase).map(as_in_a_name));
+                is_a_name = false;
+                for mention in self.names.mentions(&text) {
+                    sighting.named |= mention.entry.habitat;
+                    is_a_name = mention.span.len() == text.trim().len();
+                }
+            }
+            naming += usize::from(is_a_name);
+            total += 1;
+        }
+        sighting.is_sure |= naming * 2 > total;
+    }
+}
+
+fn as_in_a_name(letter: char) -> char {
+    if letter.is_alphanumeric() || letter == '\'' { letter } else { ' ' }
+}
