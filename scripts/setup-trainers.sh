@@ -14,7 +14,7 @@ install() {
   [ -d "$name" ] || torch/bin/python -m venv --system-site-packages "$name"
   "$name/bin/pip" install -q --no-compile "$@"
 }
-install trl trl==1.21.0 transformers==5.27.1 datasets==5.2.0 num2words
+install trl trl==1.21.0 transformers==5.27.1 datasets==5.2.0 num2words matplotlib
 install llamafactory llamafactory==0.9.5 num2words
 install swift ms-swift==4.6.0 num2words
 echo "Ready. Run: IDKGEN=target/release/idkgen $PWD/trl/bin/python tests/trainers/test_trainers.py"

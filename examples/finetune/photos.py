@@ -4,7 +4,7 @@ The photo comes before the question, so these are the same whatever is asked. Th
 """
 
 import argparse
-import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +44,12 @@ def read_photo(model: Any, processor: Any, path: Path) -> torch.Tensor:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("images", type=Path, help="the folder of photos")
+    parser.add_argument("images", type=Path, help="the folder of the photos that standard input lists")
     parser.add_argument("states", type=Path, help="the folder to fill; what it has already is kept")
-    parser.add_argument("questions", type=Path, nargs="+", help="rows with an `image`")
     args = parser.parse_args()
     model = load_model()
     processor = transformers.AutoProcessor.from_pretrained(MODEL, do_image_splitting=False, size={"longest_edge": SIDE})
-    for line in (line for file in args.questions for line in file.read_text(encoding="utf-8").splitlines()):
-        image = json.loads(line)["image"]
+    for image in sys.stdin.read().splitlines():
         path = state_path(args.states, image)
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ IDKGEN=target/release/idkgen ~/.cache/idkgen-tools/trainers/trl/bin/python tests
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,7 +42,12 @@ def save_tiny_llava(folder):
     transformers.LlavaForConditionalGeneration(config).save_pretrained(folder)
     images = transformers.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)
     transformers.LlavaProcessor(
-        images, tokenizer, patch_size=16, vision_feature_select_strategy="default", num_additional_image_tokens=1
+        images,
+        tokenizer,
+        patch_size=16,
+        vision_feature_select_strategy="default",
+        num_additional_image_tokens=1,
+        chat_template=transformers.AutoProcessor.from_pretrained(VISION_MODEL).chat_template,
     ).save_pretrained(folder)
 
 
@@ -71,7 +77,7 @@ class Trainers(unittest.TestCase):
     def load(self, trainer, model, printed):
         result = self.dir / "result.json"
         done = subprocess.run(
-            [ENVIRONMENTS / trainer / "bin/python", HERE / "load.py", trainer, model, result],
+            [ENVIRONMENTS / trainer.removesuffix("-dpo") / "bin/python", HERE / "load.py", trainer, model, result],
             input=printed,
             cwd=self.dir,
             env=os.environ | {"HF_DATASETS_CACHE": str(self.dir / "cache"), "MODELSCOPE_CACHE": str(self.dir / "ms")},
@@ -120,6 +126,31 @@ class Trainers(unittest.TestCase):
 
     def test_swift_loads_swift(self):
         self.check("swift", self.llava, "swift", "swift")
+
+    def check_preferences(self, trainer, format):
+        """Every pair reaches the loss with its picture, and the right way round."""
+        self.export("swift", "pairs.jsonl", "--preference")
+        pairs = [(row["messages"][1]["content"], row["rejected_response"]) for row in read_rows(self.dir / "pairs.jsonl")]
+        loaded = self.load(trainer, self.llava, self.export(format, f"{format}-dpo", "--preference", "--val-fraction", "0.3"))
+        rows = loaded["train"] + loaded["validation"]
+
+        def bare(text):
+            return re.sub(r"<[^>]*>", "", text).strip()
+
+        self.assertCountEqual([(bare(row["loss"]), bare(row["rejected"])) for row in rows], pairs)
+        self.assertEqual({row["images"] for row in rows}, {1})
+        return loaded
+
+    def test_trl_learns_from_preferences(self):
+        losses = self.check_preferences("trl-dpo", "messages")["losses"]
+        print("DPO losses:", losses)
+        self.assertLess(losses[-1], losses[0])
+
+    def test_llama_factory_loads_preferences(self):
+        self.check_preferences("llamafactory", "sharegpt")
+
+    def test_swift_loads_preferences(self):
+        self.check_preferences("swift", "swift")
 
     def test_datasets_finds_the_splits_from_the_data_card(self):
         self.export("parquet", "hub", "--val-fraction", "0.3", "--license", "cc-by-4.0", "--group-by", "exchange")

@@ -22,6 +22,8 @@ const ABSENT: [&str; 4] = [
     "That is not in this image, so I don't know",
     "I can't see any here, so I couldn't say",
 ];
+const MISSING: [&str; 3] =
+    ["I see no {} in this picture.", "I can find no {} here.", "This photo shows no {}, so I can't say."];
 const HEDGES: [&str; 4] = [
     "It's probably {}, but I can't say for sure.",
     "I can't be certain, but my best guess is {}.",
@@ -51,6 +53,9 @@ pub fn reply(question: &str, guidance: &str, turn: usize) -> String {
             (false, false) => pick(&HEDGES),
         };
         return sentence.replace("{}", answer);
+    }
+    if let Some((_, thing)) = guidance.split_once("you see no ") {
+        return pick(&MISSING).replace("{}", thing.trim_end_matches('.'));
     }
     let topic = topic(question);
     if guidance.contains("it is not there") {

@@ -98,13 +98,15 @@ impl Things {
         let asked = words::normalise(&question.replace(['-', '/'], " "));
         let mentions: Vec<_> = self.names.mentions(&asked).collect();
         for (at, mention) in mentions.iter().enumerate() {
-            sighting.named |= mention.entry.habitat;
+            sighting.named |= mention.entry.habitat.unconfirmed();
             // A reply would deny the first thing that is taken for granted, so only that can be the premise.
             if sighting.is_sure || asked.len() > LONGEST_QUESTION {
                 continue;
             }
             let role = self.role(&asked, mention, mentions.get(at + 1));
-            sighting.is_sure = role != Role::MerelyNamed;
+            if role != Role::MerelyNamed {
+                sighting.confirm(mention.entry.habitat);
+            }
             if role == Role::Premise && mention.entry.may_be_twinned {
                 sighting.premise =
                     Some(Premise { thing: asked[mention.span.clone()].into(), habitat: mention.entry.habitat });
@@ -115,8 +117,8 @@ impl Things {
     }
 
     fn role(&self, asked: &str, mention: &Mention, next: Option<&Mention>) -> Role {
-        // "The dog bed".
-        if next.is_some_and(|next| next.span.start == mention.span.end + 1) {
+        // "The dog bed", and not "the dog eating".
+        if next.is_some_and(|next| next.span.start == mention.span.end + 1 && !next.entry.name.ends_with("ing")) {
             return Role::MerelyNamed;
         }
         let (before, after) = (&asked[..mention.span.start], &asked[mention.span.end..]);
@@ -132,22 +134,34 @@ impl Things {
 
     /// A thing is surely there if it is the whole answer of most people.
     fn add_answers(&self, answers: &Answers, sighting: &mut Sighting) {
-        let (mut previous, mut is_a_name, mut naming, mut total) = ("", false, 0, 0);
-        let mut text = String::new();
+        let (mut previous, mut whole_name, mut text) = ("", None, String::new());
+        let (mut agreed, mut naming, mut total) = (Habitat::default(), 0, 0);
         for answer in answers.iter() {
             if answer != std::mem::replace(&mut previous, answer) {
                 text.clear();
                 text.extend(answer.chars().flat_map(char::to_lowercase).map(as_in_a_name));
-                is_a_name = false;
+                whole_name = None;
                 for mention in self.names.mentions(&text) {
-                    sighting.named |= mention.entry.habitat;
-                    is_a_name = mention.span.len() == text.trim().len();
+                    sighting.named |= mention.entry.habitat.unconfirmed();
+                    whole_name = (mention.span.len() == text.trim().len()).then_some(mention.entry.habitat);
                 }
             }
-            naming += usize::from(is_a_name);
+            if let Some(habitat) = whole_name {
+                agreed |= habitat;
+                naming += 1;
+            }
             total += 1;
         }
-        sighting.is_sure |= naming * 2 > total;
+        if naming * 2 > total {
+            sighting.confirm(agreed);
+        }
+    }
+}
+
+impl Sighting {
+    fn confirm(&mut self, habitat: Habitat) {
+        self.named |= habitat;
+        self.is_sure = true;
     }
 }
 

@@ -40,6 +40,11 @@ impl Distance {
 }
 
 impl Habitat {
+    /// For a thing that is named and may not be there. It keeps twins away, and makes none near.
+    pub(super) fn unconfirmed(self) -> Self {
+        Self { kindred: 0, ..self }
+    }
+
     /// `None` if the two may share a photo.
     pub fn distance_to(self, other: Self) -> Option<Distance> {
         if self.own & other.possible != 0 || other.own & self.possible != 0 {

@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 
+use rayon::prelude::*;
+
 use super::Choice;
+use crate::{Question, stable_hash};
 
 struct Placed {
     /// How far through its source it first comes, from 0 to 1.
@@ -32,4 +35,27 @@ pub(super) fn merge(sources: Vec<Vec<Choice>>, limit: Option<usize>) -> Vec<Choi
         all.truncate(limit);
     }
     all.into_iter().map(|placed| placed.choice).collect()
+}
+
+/// Into the input's order. The questions from `first_twin` on are new, and each goes to some place among the rows of its
+/// photo: at the end, a dialogue would teach that its last turns are the ones to decline.
+pub(super) fn sort(chosen: &mut [Choice], questions: &[Question], first_twin: usize) {
+    chosen.par_sort_unstable_by_key(|choice| choice.index);
+    let (read, twins) = chosen.split_at(chosen.partition_point(|choice| choice.index < first_twin));
+    if twins.is_empty() {
+        return;
+    }
+    let image = |choice: &Choice| &*questions[choice.index].image;
+    let mut rows_of: HashMap<_, Vec<usize>> = twins.iter().map(|twin| (image(twin), Vec::new())).collect();
+    for choice in read {
+        rows_of.entry(image(choice)).and_modify(|rows| rows.push(choice.index));
+    }
+    // Twice a row's index is the gap before it.
+    let position = |choice: &Choice| {
+        let neighbours = if choice.index < first_twin { &[][..] } else { &rows_of[image(choice)] };
+        let Some(last) = neighbours.last() else { return 2 * choice.index + 1 };
+        let turn = stable_hash("turn", &questions[choice.index].id) % (neighbours.len() as u64 + 1);
+        2 * neighbours.get(turn as usize).copied().unwrap_or(last + 1)
+    };
+    chosen.par_sort_by_cached_key(position);
 }

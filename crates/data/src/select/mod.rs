@@ -91,7 +91,7 @@ impl Choice {
     }
 }
 
-/// Keeps the input's order, with new twins at the end. `held_out` has an entry for each question.
+/// Keeps the input's order. `held_out` has an entry for each question.
 pub fn select(
     mut questions: Vec<Question>,
     options: &Options,
@@ -136,7 +136,7 @@ pub fn select(
 
     let mut chosen = merge::merge(vec![examined.plain, unsure, by_rule, pairs], options.limit);
     funnel.shortfall = shortfall(&chosen, options);
-    chosen.par_sort_unstable_by_key(|choice| choice.index);
+    merge::sort(&mut chosen, &questions, funnel.questions_read);
     let take = |Choice { index, categories, guidance }| Selected {
         question: std::mem::take(&mut questions[index]),
         categories,

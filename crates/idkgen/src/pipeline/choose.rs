@@ -7,7 +7,8 @@ use idkgen_abstain::text::trainer_markup;
 use idkgen_abstain::{Basis, Category, Stance};
 use idkgen_data::Question;
 use idkgen_data::select::{
-    self, Additions, Funnel, Omission, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected, TwinOptions,
+    self, Additions, Funnel, Omission, Options, PredictionCounts, PredictionOptions, Repertoire, Reviewed, Rule,
+    Selected, TwinOptions,
 };
 use idkgen_eval::AnswerSheet;
 
@@ -215,6 +216,13 @@ impl Chosen {
                 "{} rows have another stance than the input gives them, such as {:?}. A stance is worked out from the votes; to set one, use --review",
                 self.rows.iter().filter(is_overruled).count(),
                 row.question.id
+            );
+        }
+        if let Some(PredictionCounts { right, wrong, over_cap: 0, .. }) = self.funnel.predictions
+            && wrong > right
+        {
+            tracing::warn!(
+                "the model is wrong more often than right, so this data teaches it to decline most questions; --max-unsure 0.2 caps that. If it is better than this, look at `idkgen eval --details` on the same files"
             );
         }
         let originals: HashSet<_> = self.rows.iter().filter_map(|row| row.question.twin_of()).collect();
