@@ -86,7 +86,8 @@ def swift(model, lines):
     name, value = setting.split("=", 1)
     os.environ[name] = value
     assert command[0] == "swift"
-    from swift.pipelines import SwiftRLHF, SwiftSft
+    from swift.pipelines import SwiftSft
+    from swift.pipelines.train.rlhf import SwiftRLHF
 
     flags = [model if word == "MODEL" else word for word in command[2:]]
     # Without --strict, a row that cannot be encoded is replaced by another.
