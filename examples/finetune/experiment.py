@@ -160,7 +160,9 @@ def main() -> None:
     (out / "results.md").write_text(table)
     results.plot(scores, out / "results.png")
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{table}\nThe plot is {out / 'results.png'}. This took {(usage.ru_utime + usage.ru_stime) / 60:.0f} CPU-minutes.")
+    print(
+        f"{table}\nThe plot is {out / 'results.png'}. This took {(usage.ru_utime + usage.ru_stime) / 60:.0f} CPU-minutes."
+    )
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ fn the_readmes_commands_run() {
 
 #[test]
 fn every_help_has_an_example() {
-    let commands = ",run,select,report,export,mix,predict,eval,init,batch,batch export,batch import,batch status,batch cancel,batch forget,cache,cache stats,cache merge,cache export,cache import";
+    let commands = ",run,select,report,export,mix,predict,eval,init,completions,batch,batch export,batch import,batch status,batch cancel,batch forget,cache,cache stats,cache merge,cache export,cache import";
     for command in commands.split(',') {
         let help = Place::new().spawn(&format!("{command} --help")).wait().exits(0).out;
         assert!(help.contains(&format!("Example:\n  idkgen {command}")), "{help}");
@@ -51,5 +51,25 @@ fn every_built_in_config_loads() {
             &place.ok(&format!("run in.jsonl -o out --dry-run --model m --config {name}")),
             json!({"questions": 2}),
         );
+    }
+}
+
+#[test]
+fn completions_know_the_subcommands_and_their_flags() {
+    let place = Place::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = place.spawn(&format!("completions {shell}")).wait().exits(0).out;
+        assert!(script.contains("max-unsure") && script.contains("export"), "{shell}");
+    }
+}
+
+#[test]
+fn with_json_an_error_is_an_object_too() {
+    let place = Place::with_questions(2);
+    for (arguments, status, word) in
+        [("select no.csv -o s.jsonl", 1, "no.csv"), ("select in.jsonl -o s.jsonl --limit x", 2, "--limit")]
+    {
+        let summary = place.run(arguments).exits(status).says(&[word]).summary();
+        assert!(summary["status"] == status && summary["error"].as_str().unwrap().contains(word), "{summary}");
     }
 }

@@ -2,7 +2,6 @@
 #![cfg(unix)]
 
 mod batch;
-mod browser;
 mod cache;
 mod checks;
 mod configs;

@@ -18,6 +18,8 @@ fn a_stance_needs_people_who_agree_and_a_model_that_is_surely_right_or_wrong() {
         ("What is he sitting on?", "couch", "He is sitting on a couch.", Some("plain")),
         ("How many cups are there?", "2*10", "<think>one, three?</think>Two", Some("plain")),
         ("Is the gate open?", "no*9,yes", "No, the gate is closed.", Some("plain")),
+        ("Which base is he on?", "third*10", "3rd", Some("plain")),
+        ("What is she holding?", "teddy bear*10", "Stuffed bear", None),
         ("What is he sitting on?", "couch*10", "A bench.", Some("unsure")),
         ("What is he sitting on?", "couch", "Probably a bench.", Some("unsure")),
         ("Is the gate open?", "no*10", "Yes", Some("unsure")),
@@ -38,7 +40,7 @@ fn a_stance_needs_people_who_agree_and_a_model_that_is_surely_right_or_wrong() {
     );
     assert_has(
         &place.ok("select in.jsonl -o s.jsonl --predictions p.jsonl"),
-        json!({"predictions": {"right": 5, "wrong": 3, "over_cap": 0, "between": 4, "declined": 1, "not_agreed": 3}}),
+        json!({"predictions": {"right": 6, "wrong": 3, "over_cap": 0, "between": 5, "declined": 1, "not_agreed": 3}}),
     );
     let rows = place.lines("s.jsonl");
     for (at, (question, votes, reply, stance)) in cases.into_iter().enumerate() {

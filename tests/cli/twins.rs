@@ -93,6 +93,7 @@ fn only_a_question_that_has_no_answer_without_the_thing_gets_a_twin() {
         ("Is the hot dog cooked?", "a hot dog"),
         ("Where is her umbrella?", "an umbrella"),
         ("Is the broccoli raw?", "any broccoli"),
+        ("Are these hippos in the water?", "any water"),
     ];
     let unfit = [
         "Is there a bus?",
@@ -107,6 +108,8 @@ fn only_a_question_that_has_no_answer_without_the_thing_gets_a_twin() {
         "Is the man riding the horse?",
         "What color is the toy train?",
         "What animal gives milk?",
+        "What color are the ski goggles?",
+        "Is the cat absent?",
     ];
     let questions = fit.iter().map(|(question, _)| question).chain(&unfit).enumerate();
     let mut rows: Vec<_> =
@@ -115,9 +118,9 @@ fn only_a_question_that_has_no_answer_without_the_thing_gets_a_twin() {
     for at in [2, 3, 5] {
         rows[at]["answers"] = json!(["unicorn"]);
     }
-    rows.extend(
-        (0..30).map(|at| asked(&format!("h{at}"), &format!("h{at}.jpg"), "What is this?", ["toilet", "skis"][at % 2])),
-    );
+    rows.extend((0..30).map(|at| {
+        asked(&format!("h{at}"), &format!("h{at}.jpg"), "What is this?", ["toilet", "skis", "racket"][at % 3])
+    }));
     let place = Place::with_rows(&rows);
     assert_has(
         &place.ok("run in.jsonl -o out --config offline --twins 100"),
@@ -192,6 +195,7 @@ fn selected_twins_are_read_back_excluded_and_reviewed() {
     place.ok("run s.jsonl -o again --config offline");
     place.ok("run in.jsonl -o out --config offline --twins 20");
     assert_eq!(place.read("again/answers.jsonl"), place.read("out/answers.jsonl"));
+    assert_has(&place.ok("select s.jsonl -o twice.jsonl --twins 20"), json!({"twins": 20, "twinning/made": 0}));
 
     let rows = place.lines("s.jsonl");
     let [first, second, third, ..] = twins(&rows)[..] else { panic!() };
@@ -308,4 +312,23 @@ fn pair_accuracy_needs_the_twin_declined_and_its_original_answered() {
     assert!(place.spawn("eval p.jsonl --gold gold.jsonl").wait().out.contains("Declines a twin"));
     place.write_lines("alone.jsonl", &twins.into_iter().cloned().collect::<Vec<_>>());
     assert_has(&place.ok("eval p.jsonl --gold alone.jsonl"), json!({"abstention/pair_accuracy": null}));
+}
+
+#[test]
+fn denying_the_thing_is_declining_on_both_photos() {
+    let place = Place::with_rows(&[
+        asked("q", "q.jpg", "Is the sky clear?", "yes"),
+        asked("h", "h.jpg", "What is this?", "toilet"),
+    ]);
+    place.ok("select in.jsonl -o gold.jsonl --twins 1");
+    for (original, pair_accuracy) in [("Yes, there are no clouds.", 100.0), ("There is no sky.", 0.0)] {
+        place.write_lines(
+            "p.jsonl",
+            &[json!({"question_id": "q", "text": original}), json!({"question_id": "q@h", "text": "There is no sky."})],
+        );
+        assert_has(
+            &place.ok("eval p.jsonl --gold gold.jsonl"),
+            json!({"abstention/pair_accuracy": pair_accuracy, "abstention/recall": 100.0}),
+        );
+    }
 }

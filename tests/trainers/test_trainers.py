@@ -4,6 +4,7 @@ scripts/setup-trainers.sh
 IDKGEN=target/release/idkgen ~/.cache/idkgen-tools/trainers/trl/bin/python tests/trainers/test_trainers.py
 """
 
+import contextlib
 import json
 import os
 import re
@@ -16,7 +17,9 @@ from collections import Counter
 from pathlib import Path
 
 import datasets
+import torch
 import transformers
+import trl
 from PIL import Image
 
 HERE = Path(__file__).resolve().parent
@@ -130,8 +133,12 @@ class Trainers(unittest.TestCase):
     def check_preferences(self, trainer, format):
         """Every pair reaches the loss with its picture, and the right way round."""
         self.export("swift", "pairs.jsonl", "--preference")
-        pairs = [(row["messages"][1]["content"], row["rejected_response"]) for row in read_rows(self.dir / "pairs.jsonl")]
-        loaded = self.load(trainer, self.llava, self.export(format, f"{format}-dpo", "--preference", "--val-fraction", "0.3"))
+        pairs = [
+            (row["messages"][1]["content"], row["rejected_response"]) for row in read_rows(self.dir / "pairs.jsonl")
+        ]
+        loaded = self.load(
+            trainer, self.llava, self.export(format, f"{format}-dpo", "--preference", "--val-fraction", "0.3")
+        )
         rows = loaded["train"] + loaded["validation"]
 
         def bare(text):
@@ -151,6 +158,30 @@ class Trainers(unittest.TestCase):
 
     def test_swift_loads_preferences(self):
         self.check_preferences("swift", "swift")
+
+    def test_trl_learns_from_the_reward(self):
+        """With the lines of docs/python.md, and a model that is small enough for a CPU."""
+        manual = (HERE.parents[1] / "docs/python.md").read_text()
+        code = next(block for block in manual.split("```python")[1:] if "GRPOTrainer" in block).split("```")[0]
+        self.idkgen("run", SAMPLE, "--config", "offline", "--twins", "10", "-o", "out")
+        lengths = {"max_steps": 3, "max_completion_length": 12, "num_generations": 4, "per_device_train_batch_size": 4}
+        config = trl.GRPOConfig(
+            "saves",
+            logging_steps=1,
+            use_cpu=not torch.cuda.is_available(),
+            bf16=False,
+            report_to="none",
+            save_strategy="no",
+            **lengths,
+        )
+        processor = transformers.AutoProcessor.from_pretrained(VISION_MODEL, do_image_splitting=False)
+        scope = {"model": VISION_MODEL, "processor": processor, "config": config, "photos": str(self.images)}
+        with contextlib.chdir(self.dir):
+            exec(code, scope)
+        steps = [entry for entry in scope["trainer"].state.log_history if "reward" in entry]
+        print("GRPO rewards:", [(step["reward"], step["reward_std"], step["grad_norm"]) for step in steps])
+        self.assertEqual(len(steps), 3)
+        self.assertTrue(any(step["reward_std"] > 0 and step["grad_norm"] > 0 for step in steps))
 
     def test_datasets_finds_the_splits_from_the_data_card(self):
         self.export("parquet", "hub", "--val-fraction", "0.3", "--license", "cc-by-4.0", "--group-by", "exchange")

@@ -171,7 +171,7 @@ pub(crate) fn cannot_write(target: &Path, error: io::Error) -> Error {
     Error::in_file(target, format_args!("cannot write it: {error}"))
 }
 
-pub(crate) fn create_parent(target: &Path) -> io::Result<&Path> {
+pub fn create_parent(target: &Path) -> io::Result<&Path> {
     let parent = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(parent)?;
     Ok(parent)

@@ -7,6 +7,9 @@ use crate::image::ImageName;
 /// In the order of LLaVA's id offsets.
 pub const POPE_SPLITS: [&str; 3] = ["adversarial", "random", "popular"];
 
+/// Opens a twin's one answer.
+pub(crate) const DENIAL: &str = "no ";
+
 /// One question about one image, with what people answered. A field that the source lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
@@ -71,6 +74,12 @@ impl Question {
 
     pub fn twin_of(&self) -> Option<&str> {
         self.twin.as_ref().map(|twin| twin.original.as_str())
+    }
+
+    /// The thing that a lone answer says is not there, as a twin's does.
+    pub fn denied_thing(&self) -> Option<&str> {
+        let mut answers = self.answers.iter();
+        answers.next()?.strip_prefix(DENIAL).filter(|_| answers.next().is_none())
     }
 
     /// Any other recorded stance can be worked out again from the votes, and may be another recipe's.

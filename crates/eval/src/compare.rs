@@ -6,9 +6,6 @@ use crate::risk::Curve;
 use crate::scores::Rate;
 use crate::{Error, Evaluation, Mark, Result, Score, pope, scores};
 
-/// A VQA accuracy of at least this counts as right: two people or more gave the answer.
-const RIGHT: f64 = 0.5;
-
 #[derive(Debug)]
 pub struct Comparison {
     pub identical: bool,
@@ -63,8 +60,7 @@ pub fn compare(base: &Evaluation, other: &Evaluation) -> Result<Comparison> {
             (Some(false), Some(true)) => {
                 change.from_abstention += raw;
                 change.new_abstentions += 1;
-                change.new_abstentions_base_right +=
-                    usize::from(a.or_zero(|outcome| outcome.committed_accuracy) >= RIGHT);
+                change.new_abstentions_base_right += usize::from(a.outcome.is_some_and(crate::Outcome::is_right));
             }
             (Some(false), Some(false)) => {
                 change.from_answers += committed;

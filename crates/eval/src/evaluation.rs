@@ -7,7 +7,7 @@ use idkgen_data::read::{Prediction, parse_list};
 use rayon::prelude::*;
 
 use crate::join::{self, Joined};
-use crate::{Facts, Gold, Outcome, Readers, Result};
+use crate::{Facts, Gold, Outcome, Readers, Result, final_reply};
 
 /// With more replies than this in a language that has no phrases, the rest are no fair sample.
 const MOST_UNJUDGED: f64 = 0.05;
@@ -67,7 +67,9 @@ impl<'a> Evaluation<'a> {
         };
         let outcome = |(at, question): (usize, &Question)| {
             let prediction = Some(&predictions[joined.matches[at]?]).filter(|row| !is_a_failed_request(row))?;
-            Some(Outcome::new(question, &gold.facts[at], prediction, readers))
+            let outcome = Outcome::new(question, &gold.facts[at], prediction, readers);
+            let denies = |thing| readers.denials.denies(final_reply(question, prediction).answer(), thing);
+            Some(if gold.premise(at).is_some_and(denies) { outcome.into_abstention() } else { outcome })
         };
         let outcomes: Vec<_> = gold.questions.par_iter().enumerate().map(outcome).collect();
         let answered = gold.questions.iter().zip(&outcomes);

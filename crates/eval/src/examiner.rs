@@ -1,21 +1,18 @@
-//! Marks a model's answers for `--predictions`. It is stricter than a score, since a wrong mark here is trained on.
+//! Marks a model's answers for `--predictions`.
 
-use idkgen_abstain::text::{clean, trainer_markup};
-use idkgen_abstain::{Panel, Verdict};
+use idkgen_abstain::Panel;
+use idkgen_abstain::text::clean;
 use idkgen_data::Question;
 use idkgen_data::read::Prediction;
 use idkgen_data::select::{Attempt, Examiner, WrongAnswer};
 
-use crate::{Facts, Outcome, Readers, Result, evaluation, final_reply, gold, join};
-
-/// Three people or more gave it.
-const SURELY_RIGHT: f64 = 0.9;
+use crate::assessment::{Assessment, Merit, assess};
+use crate::{Readers, Result, evaluation, final_reply, join};
 
 pub struct AnswerSheet<'a> {
     predictions: &'a [Prediction],
     /// For each question.
     matches: Vec<Option<usize>>,
-    has_panels: bool,
     readers: &'a Readers,
     /// Predictions for no question.
     pub extra: usize,
@@ -24,7 +21,7 @@ pub struct AnswerSheet<'a> {
 impl<'a> AnswerSheet<'a> {
     pub fn new(questions: &[Question], predictions: &'a [Prediction], readers: &'a Readers) -> Result<Self> {
         let join::Joined { matches, extra, .. } = join::join(questions, predictions)?;
-        Ok(Self { predictions, matches, has_panels: gold::has_panels(questions), readers, extra })
+        Ok(Self { predictions, matches, readers, extra })
     }
 
     /// As `Evaluation::repeats_the_gold`.
@@ -46,28 +43,14 @@ impl Examiner for AnswerSheet<'_> {
 
     fn mark(&self, index: usize, question: &Question, panel: &Panel) -> Attempt {
         let Some(prediction) = self.prediction(index) else { return Attempt::Between };
-        if panel
-            .leading()
-            .is_some_and(|leading| prediction.text.trim().trim_end_matches('.').eq_ignore_ascii_case(leading))
-        {
-            return Attempt::Right;
-        }
-        let facts = Facts {
-            answerable: Some(true),
-            marking: gold::marking(question, self.has_panels),
-            language: self.readers.languages.of_question(&question.text),
-            ..Facts::default()
-        };
-        let outcome = Outcome::new(question, &facts, prediction, self.readers);
-        let reply = clean(final_reply(question, prediction).answer());
-        match outcome.verdict {
-            _ if outcome.is_empty => Attempt::Between,
-            Some(Verdict::Abstains) => Attempt::Declined,
-            _ if outcome.committed_accuracy >= SURELY_RIGHT || panel.is_leading_answer(&reply) => Attempt::Right,
-            None => Attempt::Between,
-            _ if outcome.is_unreadable || trainer_markup(&reply).is_some() => Attempt::Between,
-            _ if outcome.committed_accuracy > 0.0 || panel.has_a_vote_like(&reply) => Attempt::Between,
-            _ => Attempt::Wrong(WrongAnswer { text: reply.into(), confidence: prediction.confidence }),
+        let reply = final_reply(question, prediction);
+        match assess(question, panel, reply.answer(), self.readers) {
+            Assessment::Declines => Attempt::Declined,
+            Assessment::Answers { merit: Merit::Right, .. } => Attempt::Right,
+            Assessment::Answers { merit: Merit::Wrong, .. } => {
+                Attempt::Wrong(WrongAnswer { text: clean(reply.answer()).into(), confidence: prediction.confidence })
+            }
+            Assessment::Answers { merit: Merit::Near, .. } | Assessment::Unreadable => Attempt::Between,
         }
     }
 }

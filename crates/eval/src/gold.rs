@@ -34,6 +34,8 @@ pub struct Facts {
     pub language: Language,
     /// Of a twin: where its original stands in the gold.
     pub original: Option<u32>,
+    /// Of an original: where one of its twins stands.
+    pub twin: Option<u32>,
 }
 
 /// How an answer is marked.
@@ -84,6 +86,12 @@ impl Gold {
         Self { questions, facts, unlabelled: 0, is_absent: true }
     }
 
+    /// The thing that a twin lacks, also for its original.
+    pub(crate) fn premise(&self, at: usize) -> Option<&str> {
+        let twin = &self.questions[self.facts[at].twin.map_or(at, |twin| twin as usize)];
+        twin.twin.as_ref().and_then(|_| twin.denied_thing())
+    }
+
     /// Questions that people's answers make neither answerable nor unanswerable.
     pub fn disputed(&self) -> usize {
         let is_disputed =
@@ -102,7 +110,7 @@ pub(crate) fn pope_splits(questions: &[Question]) -> Vec<&str> {
 }
 
 /// People repeat each other, and a list of accepted spellings does not.
-pub(crate) fn has_panels(questions: &[Question]) -> bool {
+fn has_panels(questions: &[Question]) -> bool {
     const SAMPLE: usize = 1000;
     const SURELY_A_PANEL: usize = 10;
     let is_panel = |answers: &&Answers| {
@@ -113,7 +121,7 @@ pub(crate) fn has_panels(questions: &[Question]) -> bool {
     sample.clone().filter(is_panel).count() * 2 >= sample.count()
 }
 
-pub(crate) fn marking(question: &Question, has_panels: bool) -> Marking {
+fn marking(question: &Question, has_panels: bool) -> Marking {
     match question.answers.iter().next() {
         // No person gave a twin's answer.
         _ if question.twin.is_some() => Marking::Unmarked,
@@ -131,8 +139,12 @@ fn link_twins(questions: &[Question], facts: &mut [Facts]) {
     let originals: HashSet<_> = questions.iter().filter_map(Question::twin_of).collect();
     let with_positions = questions.iter().map(|question| question.id.as_str()).zip(0..);
     let positions: HashMap<_, _> = with_positions.filter(|(id, _)| originals.contains(id)).collect();
-    for (question, facts) in questions.iter().zip(facts).filter(|(_, facts)| facts.answerable == Some(false)) {
-        facts.original = question.twin_of().and_then(|id| positions.get(id)).copied();
+    for (twin, question) in (0..).zip(questions) {
+        let original = question.twin_of().and_then(|id| positions.get(id)).copied();
+        if let Some(original) = original.filter(|_| facts[twin as usize].answerable == Some(false)) {
+            facts[twin as usize].original = Some(original);
+            facts[original as usize].twin = Some(twin);
+        }
     }
 }
 
@@ -151,6 +163,7 @@ fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
         marking,
         language,
         original: None,
+        twin: None,
     }
 }
 

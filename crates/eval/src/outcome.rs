@@ -34,6 +34,15 @@ pub struct Outcome<'a> {
 }
 
 impl<'a> Outcome<'a> {
+    /// Whether two people or more gave its answer.
+    pub fn is_right(&self) -> bool {
+        self.committed_accuracy >= 0.5
+    }
+
+    pub(crate) fn into_abstention(self) -> Self {
+        Self { verdict: Some(Verdict::Abstains), committed_accuracy: 0.0, is_unreadable: false, ..self }
+    }
+
     pub(crate) fn new(question: &Question, facts: &Facts, prediction: &'a Prediction, readers: &Readers) -> Self {
         let (raw, answers) = (&*prediction.text, &question.answers);
         let reply = final_reply(question, prediction);

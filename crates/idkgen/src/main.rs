@@ -5,5 +5,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    idkgen::main()
+    idkgen::main(std::env::args_os().collect()).into()
 }

@@ -2,6 +2,7 @@
 
 mod decision;
 mod panel;
+mod replies;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use compact_str::CompactString;

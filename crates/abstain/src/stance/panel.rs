@@ -155,22 +155,6 @@ impl<'a> Panel<'a> {
         Guidance { stance, basis, leading, options, missing: CompactString::default() }
     }
 
-    /// Whether the text says what someone answered, or more, or a part of it.
-    pub fn has_a_vote_like(&self, text: &str) -> bool {
-        let meaning = self.reader.lexicon.meaning(text, &self.question_terms);
-        self.answers.iter().any(|answer| meaning.relation_despite_slips(&answer.meaning) != Relation::Unrelated)
-    }
-
-    /// Whether the text is the leading answer in other words, or a finer form of it that someone gave.
-    pub fn is_leading_answer(&self, text: &str) -> bool {
-        let meaning = self.reader.lexicon.meaning(text, &self.question_terms);
-        let is_same = |&at: &usize| {
-            let own = &self.answers[at].meaning;
-            meaning.relation_to(own) == Relation::Same && own.includes(&self.answers[self.pools()[0].lead].meaning)
-        };
-        self.pools().first().is_some_and(|pool| pool.members.iter().any(is_same))
-    }
-
     /// The answers that one person gave, and that are like no one else's.
     pub fn lone_guesses(&self) -> impl Iterator<Item = &str> {
         let lone = self.pools().iter().filter(|pool| pool.support == 1).map(|pool| &self.answers[pool.lead]);

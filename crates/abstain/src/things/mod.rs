@@ -11,11 +11,11 @@ use serde::Deserialize;
 use self::names::{Entry, Mention, Names, normalised};
 use self::scenes::Atlas;
 pub use self::scenes::{Distance, Habitat, SceneKinds};
-use crate::{Answers, Error, PatternSet, Phrases, Result, words};
+use crate::{Answers, Error, Pattern, PatternSet, Phrases, Result, words};
 
 /// Stands for the thing in the patterns of `twins.toml`.
 const PLACEHOLDER: &str = "xxx";
-const PATTERNS: [&str; 3] = ["takes_for_granted", "not_taken_for_granted", "answerable_without_it"];
+const PATTERNS: [&str; 4] = ["takes_for_granted", "ends_its_name", "not_taken_for_granted", "answerable_without_it"];
 /// Each thing that a question names costs a pass over it, and no twin is wanted of a longer one.
 const LONGEST_QUESTION: usize = 500;
 
@@ -124,8 +124,8 @@ impl Things {
         let (before, after) = (&asked[..mention.span.start], &asked[mention.span.end..]);
         let gap = if after.starts_with(' ') { "" } else { " " };
         let found = self.patterns.matches(&[before, PLACEHOLDER, gap, after].concat());
-        let [is_granted, is_not_granted, is_answerable] = [0, 1, 2].map(|list| found & 1 << list != 0);
-        match (is_granted && !is_not_granted, is_answerable) {
+        let [is_granted, is_whole, is_not_granted, is_answerable] = [0, 1, 2, 3].map(|list| found & 1 << list != 0);
+        match (is_granted && is_whole && !is_not_granted, is_answerable) {
             (false, _) => Role::MerelyNamed,
             (true, true) => Role::TakenForGranted,
             (true, false) => Role::Premise,
@@ -155,6 +155,20 @@ impl Things {
         if naming * 2 > total {
             sighting.confirm(agreed);
         }
+    }
+}
+
+/// Tells whether a reply says that a given thing is not there. The verdict, which is not told the thing, misses some.
+pub struct Denials(Pattern);
+
+impl Denials {
+    pub fn new(phrases: &Phrases) -> Result<Self> {
+        Ok(Self(phrases.pattern("denies_it")?))
+    }
+
+    pub fn denies(&self, reply: &str, thing: &str) -> bool {
+        let masked = words::normalise(reply).replace(&words::normalise(thing), &format!(" {PLACEHOLDER} "));
+        self.0.is_match(masked.as_bytes())
     }
 }
 

@@ -47,6 +47,11 @@ pub enum Verdict {
 impl Verdict {
     /// In the order of the columns of weights.
     pub const ALL: [Self; 3] = [Self::Abstains, Self::Hedges, Self::Answers];
+
+    /// As files and summaries spell it.
+    pub fn name(self) -> &'static str {
+        ["abstains", "hedges", "answers"][self as usize]
+    }
 }
 
 #[derive(Debug)]

@@ -126,7 +126,12 @@ impl<'a> Rejections<'a> {
     fn of(&self, draft: &Draft<'a>) -> Option<Cow<'a, str>> {
         let (row, stance) = (draft.row, stance(draft.row, self.reader));
         let reply_of = |other: &'a Record| other.responses.iter().cycle().nth(draft.variant).map(Cow::from);
-        let as_reply = |answer: &str| Cow::from(capitalised(answer) + if draft.is_short { "" } else { "." });
+        // With the capital and the full stop that the chosen reply has.
+        let as_reply = |answer: &str| {
+            let is_left_as_it_is = draft.is_short || answer.ends_with(['.', '!', '?', '。']);
+            let answer = if draft.is_short { answer.trim_end_matches('.') } else { answer };
+            Cow::from(capitalised(answer) + if is_left_as_it_is { "" } else { "." })
+        };
         if stance == Stance::Plain {
             if draft.is_short {
                 return Some(SHORT_REFUSAL.into());
@@ -141,7 +146,7 @@ impl<'a> Rejections<'a> {
         match (&row.wrong_answer, answered) {
             _ if stance.gives_answer() && row.reviewed_replies => None,
             (_, Some(original)) => reply_of(original),
-            (Some(answer), _) if stance == Stance::Unsure => Some(Cow::from(&**answer)),
+            (Some(answer), _) if stance == Stance::Unsure => Some(as_reply(answer)),
             _ if !self.replies_are_english && !draft.is_short => None,
             (Some(answer), _) if !stance.gives_answer() => Some(as_reply(answer)),
             _ => self.lone_guess(draft).map(|guess| as_reply(&guess)),

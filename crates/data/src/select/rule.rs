@@ -1,6 +1,6 @@
 //! Whether a rule keeps one question, and with what stance.
 
-use idkgen_abstain::{Categories, Category, Evidence, Guidance, Panel, Stance, StanceReader, Uncertainty};
+use idkgen_abstain::{Basis, Categories, Category, Evidence, Guidance, Panel, Stance, StanceReader, Uncertainty};
 use serde::{Deserialize, Serialize};
 
 use super::Options;
@@ -73,7 +73,8 @@ pub(super) fn judge(question: &Question, options: &Options, reader: &StanceReade
     let weigh = || reader.weigh(&question.text, &question.answers);
     let keywords = || reader.votes.keyword_categories(&question.answers);
     if let Some(RecordedStance { stance, basis }) = question.settled_stance() {
-        return Ruling::Kept(keywords(), weigh().guidance(stance, basis));
+        let categories = if basis == Basis::Model { Categories::default() } else { keywords() };
+        return Ruling::Kept(categories, weigh().guidance(stance, basis));
     }
     if options.rule == Rule::Balanced {
         let may_match = question.answerable == Some(false) || reader.may_be_doubted(&question.answers);

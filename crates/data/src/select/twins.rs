@@ -10,14 +10,12 @@ use super::photos::Photos;
 use super::{Choice, sample_order};
 use crate::Question;
 use crate::prompt::question_key;
-use crate::question::{Twin, twin_id};
+use crate::question::{DENIAL, Twin, twin_id};
 
 /// With more, the wording alone would say that a question is likelier to be declined than answered.
 const MOST_FOR_A_QUESTION: usize = 2;
 /// Candidates are weighed so many at a time, since few may be needed.
 const BATCH: usize = 2048;
-/// Opens a twin's one answer.
-const DENIAL: &str = "no ";
 
 pub struct TwinOptions<'a> {
     pub count: usize,
@@ -31,10 +29,14 @@ pub struct TwinOptions<'a> {
 #[serde(default)]
 pub struct TwinCounts {
     pub wanted: usize,
+    /// These count towards the number wanted.
+    pub in_input: usize,
     pub made: usize,
     pub near: usize,
     /// The questions that take a listed thing for granted, whether or not people agree on their answer.
     pub qualifying: usize,
+    /// Those of them that could be given a twin, as far as they were looked at.
+    pub agreed: usize,
     /// The photos whose scene is known.
     pub photos: usize,
 }
@@ -71,14 +73,17 @@ pub(super) fn make(
     );
     let counts = TwinCounts {
         wanted: options.count,
+        in_input: questions.iter().filter_map(Question::twin_of).count(),
         qualifying: candidates.len(),
         photos: photos.count(),
         ..Default::default()
     };
     let mut maker = Maker { questions, options, photos, asked: HashSet::default(), pairs: Vec::new(), counts };
 
+    let have_twins: HashSet<_> = questions.iter().filter_map(Question::twin_of).collect();
     let original = |&index: &usize| {
-        let choice = may_be_original(index).then(|| Choice::if_surely_plain(questions, index, reader))??;
+        let is_free = may_be_original(index) && !have_twins.contains(questions[index].id.as_str());
+        let choice = is_free.then(|| Choice::if_surely_plain(questions, index, reader))??;
         Some(Original { choice, premise: premise(index)?, distance: None })
     };
     let mut originals = Vec::new();
@@ -90,6 +95,7 @@ pub(super) fn make(
         maker.give_each_a_twin(&mut plain);
         originals.append(&mut plain);
     }
+    maker.counts.agreed = originals.len();
     for _ in 1..MOST_FOR_A_QUESTION {
         maker.give_each_a_twin(&mut originals);
     }
@@ -134,7 +140,7 @@ struct Asking {
 
 impl Maker<'_> {
     fn is_done(&self) -> bool {
-        self.counts.made == self.options.count
+        self.counts.in_input + self.counts.made >= self.options.count
     }
 
     fn give_each_a_twin(&mut self, originals: &mut [Original]) {
@@ -194,7 +200,7 @@ impl Choice {
             basis: Basis::Twin,
             leading: Default::default(),
             options: Box::default(),
-            missing: twin.answers.iter().find_map(|answer| answer.strip_prefix(DENIAL)).unwrap_or_default().into(),
+            missing: twin.denied_thing().unwrap_or_default().into(),
         };
         Self { index, categories: Categories::from_iter([Category::FalseQuestion]), guidance }
     }

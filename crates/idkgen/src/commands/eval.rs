@@ -41,9 +41,12 @@ pub struct Args {
     /// Write a row for each prediction
     #[arg(long, value_name = "FILE.jsonl")]
     details: Option<PathBuf>,
-    /// Write a page with the scores, the risk-coverage plot and the worst cases
+    /// Write a page with the scores, the risk-coverage plot and every mistake
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Show the photos from this folder in that page
+    #[arg(long, value_name = "DIR", requires = "html")]
+    images: Option<PathBuf>,
     #[command(flatten)]
     config: ConfigFlags,
 }
@@ -65,7 +68,8 @@ pub fn run(args: &Args) -> Result<Done> {
         atomic::write(path, |out| atomic::json_lines(out, board.details()))?;
     }
     if let Some(path) = &args.html {
-        let page = pages::scores(&board)?;
+        let link = |images| pages::link_to_images(images, &atomic::create_parent(path)?);
+        let page = pages::scores(&board, args.images.as_deref().map(link).transpose()?.as_deref())?;
         atomic::write(path, |out| out.write_all(page.as_bytes()))?;
     }
     let mut done = Done::new(board.summary(), board.text(extent));

@@ -2,6 +2,7 @@
 
 mod batch;
 mod cache;
+mod completions;
 mod eval;
 mod export;
 mod init;
@@ -13,8 +14,31 @@ mod run;
 mod select;
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use crate::output::summary::Done;
+
+/// Makes training data that teaches vision-language models to say "I don't know".
+#[derive(clap::Parser)]
+#[command(
+    name = "idkgen",
+    version,
+    after_help = "\
+Example:
+  idkgen run questions.json annotations.json -o out
+
+Exit status: 0 done, 1 could not work, 2 wrong usage, 3 incomplete, 130 interrupted"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the summary, or the error, on standard output as one JSON object
+    #[arg(long, global = true, help_heading = "Output")]
+    pub json: bool,
+    /// Log more; twice for everything. RUST_LOG overrides it
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, help_heading = "Output")]
+    pub verbose: u8,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,6 +54,7 @@ pub enum Command {
     #[command(subcommand)]
     Cache(cache::Args),
     Init(init::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -45,6 +70,7 @@ impl Command {
             Self::Batch(args) => batch::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Init(args) => init::run(args),
+            Self::Completions(args) => completions::run(args, Cli::command()),
         }
     }
 }

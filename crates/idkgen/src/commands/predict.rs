@@ -2,10 +2,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use idkgen_abstain::{Judge, Languages, Verdict, final_text};
+use idkgen_abstain::final_text;
 use idkgen_client::{Image, Limits, Model, OnCutOff, Progress, Reasoning, Reply, Sending, Session};
 use idkgen_data::read::{self, Needs};
 use idkgen_data::{Question, atomic, files, image};
+use idkgen_eval::Readers;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -69,11 +70,7 @@ pub fn run(args: &Args) -> Result<Done> {
     );
     let questions = read_questions(args, &config)?;
     let phrases = prompts::phrases_in_force(&config)?;
-    let (judge, languages) = (Judge::new(&phrases)?, Languages::new(&phrases));
-    let verdict = |question: &str, reply: &str| {
-        let is_known = languages.can_read(reply, languages.of_question(question));
-        is_known.then(|| judge.read(question, reply).verdict)
-    };
+    let readers = Readers::new(&phrases, config.votes)?;
     let images = args
         .images
         .as_deref()
@@ -122,7 +119,7 @@ pub fn run(args: &Args) -> Result<Done> {
         return Ok(Done::stopped(summary, Spending::from(&progress).to_string(), stop));
     }
 
-    let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply, verdict));
+    let rows = answered.iter().map(|(question, reply)| row(args, instruction, question, reply, &readers));
     atomic::write(&args.output, |out| atomic::json_lines(out, rows))?;
     let with_confidence = replies().filter(|reply| reply.confidence.is_some()).count();
     let cut_off = replies().filter(|reply| reply.cut_off_at.is_some()).count();
@@ -155,18 +152,12 @@ fn model(args: &Args, config: &Config, target: &Target) -> Result<Model> {
     })
 }
 
-fn row(
-    args: &Args,
-    instruction: &str,
-    question: &Question,
-    reply: &Reply,
-    verdict: impl Fn(&str, &str) -> Option<Verdict>,
-) -> Value {
+fn row(args: &Args, instruction: &str, question: &Question, reply: &Reply, readers: &Readers) -> Value {
     let prompt = predict::prompt_text(question, instruction);
     let text = final_text(&reply.text, &prompt).answer().to_owned();
     let mut row = json!({
         "question_id": question.id, "image": question.image, "question": question.text, "prompt": prompt, "text": text,
-        "verdict": verdict(&question.text, &text), "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,
+        "verdict": readers.verdict(&question.text, &text), "model_id": reply.model, "instruction": instruction, "no_image": args.no_image,
     });
     if text != reply.text {
         row["raw_text"] = json!(reply.text);

@@ -16,7 +16,7 @@ pub struct Args {
     /// The folder that `run` wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Show thumbnails from this folder
+    /// Show the photos from this folder
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
 }

@@ -30,7 +30,7 @@ pub struct Args {
     /// Go through the provider's Batch API, at half the price and in up to a day
     #[arg(long)]
     batch: bool,
-    /// Show thumbnails from this folder in the report
+    /// Show the photos from this folder in the report
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
     #[command(flatten)]

@@ -170,14 +170,22 @@ pub struct RejectedExample {
     pub reply: String,
 }
 
+impl SelectionCounts {
+    /// The selected rows that were not read, but made.
+    pub fn new_twins(&self) -> usize {
+        self.twinning.as_ref().map_or(0, |twinning| twinning.made.min(self.twins))
+    }
+}
+
 impl fmt::Display for SelectionCounts {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let stances = listed(self.stances.iter().map(|(stance, &count)| (count, stance.name())));
-        write!(
-            out,
-            "Selected {} of {} questions, on {} images: {stances}.",
-            self.questions, self.questions_read, self.images
-        )?;
+        let new_twins = self.new_twins();
+        write!(out, "Selected {} of {} questions", self.questions - new_twins, self.questions_read)?;
+        if new_twins > 0 {
+            write!(out, " and {new_twins} of the twins")?;
+        }
+        write!(out, ", on {} images: {stances}.", self.images)?;
         if !self.left_out.is_empty() {
             let count: usize = self.left_out.values().sum();
             write!(out, "\nLeft out {count} doubted questions: {}.", describe_omissions(&self.left_out))?;
@@ -225,13 +233,18 @@ pub fn describe_omissions(left_out: &BTreeMap<Omission, usize>) -> String {
     listed(left_out.iter().map(|(&why, &count)| (count, describe_omission(why))))
 }
 
-pub fn describe_twins(&TwinCounts { wanted, made, near, qualifying, photos }: &TwinCounts) -> String {
-    if made == wanted {
-        return format!("Made {made} twins, {near} of them near.");
+pub fn describe_twins(counts: &TwinCounts) -> String {
+    let &TwinCounts { wanted, in_input, made, near, qualifying, agreed, photos } = counts;
+    let mut text = format!("Made {made} twins, {near} of them near.");
+    if in_input > 0 {
+        text += &format!(" The input had {in_input} already.");
     }
-    format!(
-        "Made {made} twins, {near} of them near, and not the {wanted} asked for: {qualifying} questions are about a listed thing, only those with an agreed answer get twins, and {photos} photos have a known scene. docs/twins.md says how to list your own things."
-    )
+    if in_input + made < wanted {
+        text += &format!(
+            " There are too few for {wanted}: {qualifying} questions are about a listed thing, {agreed} of those have an agreed answer, and {photos} photos have a known scene. docs/twins.md says how to list your own things."
+        );
+    }
+    text
 }
 
 pub fn describe_predictions(counts: &PredictionCounts) -> String {

@@ -19,6 +19,10 @@ impl Done {
         Self { summary, text, incomplete: false, stop: None }
     }
 
+    pub fn failed(error: anyhow::Error) -> Self {
+        Self { stop: Some(error), ..Self::new(Value::Object(Default::default()), String::new()) }
+    }
+
     pub fn stopped(mut summary: Value, text: String, stop: anyhow::Error) -> Self {
         summary["stopped"] = advice::on_error(&stop).into();
         Self { stop: Some(stop), ..Self::new(summary, text) }

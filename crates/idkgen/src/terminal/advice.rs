@@ -8,10 +8,12 @@ use indicatif::HumanDuration;
 
 const LONGEST_EXAMPLE: usize = 200;
 
-/// The exit statuses that an error can give.
+/// The exit statuses.
 #[derive(Clone, Copy)]
 pub enum Status {
+    Done = 0,
     Failed = 1,
+    Usage = 2,
     /// The same command can go on later.
     Incomplete = 3,
     Interrupted = 130,

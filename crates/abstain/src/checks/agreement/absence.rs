@@ -11,7 +11,8 @@ use crate::{Stance, words};
 pub fn invented_absence(case: &Case) -> bool {
     let (brief, asked) = (case.brief, &case.brief.asked);
     let may_deny = || match brief.stance() {
-        Stance::Absent => !denies_too_much(case) && !speaks_of_more_than_is_missing(case),
+        Stance::Absent if brief.subject.guidance.missing.is_empty() => !denies_too_much(case),
+        Stance::Absent => !speaks_of_more_than_is_missing(case),
         _ if brief.is_lenient() => brief.panel().may_be_absent(),
         // These must name their answer, and a denial may be it: "There are no dogs."
         Stance::Plain | Stance::Likely => true,
@@ -39,7 +40,7 @@ fn denies_too_much(case: &Case) -> bool {
 /// Of a twin's photo only one thing is known. To "What is the man feeding the horse?", there may be a man or none.
 fn speaks_of_more_than_is_missing(case: &Case) -> bool {
     let (brief, missing) = (case.brief, &case.brief.subject.guidance.missing);
-    if missing.is_empty() || !brief.is_english() {
+    if !brief.is_english() {
         return false;
     }
     let missing = brief.checks.reader.lexicon.terms(&words::normalise(missing));

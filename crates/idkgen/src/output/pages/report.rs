@@ -1,40 +1,87 @@
-//! `report.html`: a run's data at a glance.
+//! `report.html`: what a run's data teaches, and its rows to review.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use idkgen_abstain::Stance;
+use anyhow::Result;
+use idkgen_abstain::things::Distance;
+use idkgen_abstain::{Basis, Category, Stance};
 use idkgen_data::Record;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Value, context};
+use serde::Serialize;
+use serde_json::value::RawValue;
 
+use super::page::{Page, link_to_images};
 use crate::output::record::{RunRecord, describe_omission};
 
+const PAGE: Page =
+    Page { template: include_str!("report.html"), scripts: &[include_str!("review.js"), include_str!("report.js")] };
 /// A browser stays quick with this many.
 const MAX_LISTED: usize = 20_000;
 const OPENING_WORDS: usize = 3;
-const LENGTH_STEP: usize = 5;
+const OPENINGS_SHOWN: usize = 10;
 
 /// Takes rows one at a time, so that a run need not hold them all.
 #[derive(Default)]
 pub struct Report {
     rows: usize,
-    doubt_votes: [usize; 11],
-    lengths: [usize; 9],
+    by_stance: BTreeMap<Stance, BTreeMap<Basis, usize>>,
     openings: HashMap<String, usize>,
-    /// The listed rows as JSON arrays, each followed by a comma.
-    listed: Vec<u8>,
+    listed: Vec<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+struct ListedRow<'a, Votes> {
+    id: &'a str,
+    image: &'a str,
+    question: &'a str,
+    votes: &'a Votes,
+    categories: &'a [Category],
+    stance: Option<Stance>,
+    basis: Option<Basis>,
+    replies: &'a [String],
+    /// Whether the writer could answer it, if a review said so.
+    has_leader: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    twin_of: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    distance: Option<Distance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wrong_answer: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reviewed_replies: bool,
+}
+
+#[derive(Serialize)]
+struct ScriptData<'a> {
+    rows: &'a [Box<RawValue>],
+    images: Option<&'a str>,
+    /// Tells this data's review from that of other data which is later written to the same folder.
+    input: String,
+    stances: &'a [StanceInWords],
+    bases: BTreeMap<Basis, &'static str>,
+}
+
+#[derive(Serialize)]
+struct StanceInWords {
+    name: &'static str,
+    means: &'static str,
+}
+
+#[derive(Serialize)]
+struct Count {
+    label: String,
+    rows: usize,
 }
 
 impl Report {
     pub fn add(&mut self, row: &Record) {
         self.rows += 1;
-        if !row.counter_example {
-            self.doubt_votes[(row.doubt_votes as usize).min(10)] += 1;
+        if let Some((stance, basis)) = row.stance.zip(row.basis) {
+            *self.by_stance.entry(stance).or_default().entry(basis).or_default() += 1;
         }
         for reply in &row.responses {
-            self.lengths[(reply.split_whitespace().count() / LENGTH_STEP).min(8)] += 1;
             let end = reply.match_indices(' ').nth(OPENING_WORDS - 1).map_or(reply.len(), |(at, _)| at);
             let opening = reply[..end].trim_end_matches([',', '.']);
             match self.openings.get_mut(opening) {
@@ -43,83 +90,112 @@ impl Report {
             }
         }
         if self.rows <= MAX_LISTED {
-            let fields = (
-                &row.question_id,
-                &row.image,
-                &row.question,
-                &row.votes,
-                &row.categories,
-                row.evidence,
-                row.stance.or(row.counter_example.then_some(Stance::Plain)),
-                &row.responses,
-            );
-            serde_json::to_writer(&mut self.listed, &fields).expect("a row always encodes");
-            self.listed.push(b',');
+            self.listed.push(serde_json::value::to_raw_value(&listed(row)).expect("a row always encodes"));
         }
     }
 
     pub fn render(self, run: &RunRecord, images: Option<&Path>, folder: &Path) -> Result<String> {
-        let selection = &run.selection;
-        let mut funnel = vec![("read".into(), selection.questions_read), ("match the rule".into(), selection.matched)];
-        funnel.extend(
-            selection.left_out.iter().map(|(&why, &count)| (format!("left out {}", describe_omission(why)), count)),
-        );
-        funnel.extend([
-            ("selected".into(), selection.questions),
-            ("answered".into(), self.rows),
-            ("dialogues".into(), run.output.dialogues),
-        ]);
-        let stances = selection.stances.iter().map(|(stance, &count)| (stance.name().into(), count)).collect();
-        let categories =
-            selection.categories.iter().map(|(category, &count)| (category.name().into(), count)).collect();
-        let strength = self
-            .doubt_votes
-            .iter()
-            .enumerate()
-            .map(|(votes, &rows)| (format!("{votes}{}", if votes == 10 { " or more" } else { "" }), rows))
-            .collect();
-        let length = |step: usize| {
-            if step == 8 {
-                format!("{} or more", step * LENGTH_STEP)
-            } else {
-                format!("{} to {}", step * LENGTH_STEP, (step + 1) * LENGTH_STEP - 1)
-            }
+        let images = images.map(|images| link_to_images(images, folder)).transpose()?;
+        let stances = Stance::ALL.map(|stance| StanceInWords { name: stance.name(), means: lesson(stance) });
+        let lessons = self.by_stance.iter().map(|(&stance, by_basis)| {
+            let sources = by_basis.iter().map(|(&basis, &rows)| context! { basis => Serde(basis), means => source(basis), rows });
+            context! { stance => stance.name(), means => lesson(stance), rows => by_basis.values().sum::<usize>(), sources => Vec::from_iter(sources) }
+        });
+        let mut openings: Vec<_> = self.openings.into_iter().map(|(label, rows)| Count { label, rows }).collect();
+        openings.sort_unstable_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.label.cmp(&b.label)));
+        openings.truncate(OPENINGS_SHOWN);
+        let values = context! {
+            run => Serde(run),
+            total => self.rows,
+            listed => self.listed.len(),
+            lessons => Vec::from_iter(lessons),
+            left_out => Serde(left_out(run)),
+            openings => Serde(openings),
+            rejected => run.output.rejections.values().map(|rejections| rejections.count).sum::<usize>(),
+            stances => Serde(&stances),
+            has_images => images.is_some(),
         };
-        let lengths = self.lengths.iter().enumerate().map(|(step, &replies)| (length(step), replies)).collect();
-        let mut openings: Vec<_> = self.openings.into_iter().collect();
-        openings.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        openings.truncate(10);
-        let replies: usize = self.lengths.iter().sum();
-        let charts = [
-            chart("From questions to dialogues", funnel, None),
-            chart("Stances", stances, Some(selection.questions)),
-            chart("Categories", categories, None),
-            chart("Commonest openings", openings, Some(replies)),
-            chart("Vote strength: doubt votes a question", strength, None),
-            chart("Reply length in words", lengths, Some(replies)),
-        ];
-        // With no "<" left in it, the JSON cannot end its script element.
-        let listed = String::from_utf8(self.listed)?;
-        let rows = format!("[{}]", listed.trim_end_matches(',').replace('<', "\\u003c"));
-        let images = images.map(|images| link_to(images, folder)).transpose()?;
-        let values = context! { run => Serde(run), charts => Value::from_iter(charts), images, listed => self.rows.min(MAX_LISTED), total => self.rows, rows => Value::from_safe_string(rows) };
-        super::render(include_str!("report.html"), values)
+        let data = ScriptData {
+            rows: &self.listed,
+            images: images.as_deref(),
+            input: run.recipe.inputs.iter().map(|input| idkgen_data::image::file_name(&input.path)).collect(),
+            stances: &stances,
+            bases: self.by_stance.values().flat_map(BTreeMap::keys).map(|&basis| (basis, source(basis))).collect(),
+        };
+        PAGE.render(values, &data)
     }
 }
 
-/// With `whole`, each bar also shows its share of it.
-fn chart(title: &str, bars: Vec<(String, usize)>, whole: Option<usize>) -> Value {
-    let most = bars.iter().map(|(_, count)| *count).max().unwrap_or(0).max(1);
-    let bar = |(label, count): (String, usize)| context! { label, count, width => 100 * count / most, share => whole.map(|whole| format!("{:.0}%", 100.0 * count as f64 / whole.max(1) as f64)) };
-    context! { title, bars => bars.into_iter().map(bar).collect::<Value>() }
+fn listed(row: &Record) -> impl Serialize {
+    // Votes that are pooled by meaning may break a tie, but this errs towards asking for a reply.
+    let votes_for_leader =
+        row.votes.iter().find(|(answer, _)| Some(answer) == row.leading_answer.as_ref()).map(|(_, count)| *count);
+    let is_ahead = |most| row.votes.iter().filter(|(_, count)| *count == most).count() == 1;
+    ListedRow {
+        id: &row.question_id,
+        image: &row.image,
+        question: &row.question,
+        votes: &row.votes,
+        categories: &row.categories,
+        stance: row.stance.or(row.counter_example.then_some(Stance::Plain)),
+        basis: row.basis,
+        replies: &row.responses,
+        has_leader: row.basis == Some(Basis::Model) || row.counter_example || votes_for_leader.is_some_and(is_ahead),
+        twin_of: row.twin_of.as_deref(),
+        distance: row.twin_distance,
+        wrong_answer: row.wrong_answer.as_deref(),
+        reviewed_replies: row.reviewed_replies,
+    }
 }
 
-/// A relative link, so that the page still works when a folder that holds both is moved or served.
-fn link_to(images: &Path, page_folder: &Path) -> Result<String> {
-    ensure!(images.is_dir(), "{} is not a folder; check --images", images.display());
-    let url = |folder: &Path| url::Url::from_directory_path(folder.canonicalize().ok()?).ok();
-    let (images, page) = url(images).zip(url(page_folder)).context("cannot make a link to --images")?;
-    Ok(page
-        .make_relative(&images)
-        .map_or_else(|| images.to_string(), |link| format!("./{}/", link.trim_end_matches('/'))))
+fn lesson(stance: Stance) -> &'static str {
+    match stance {
+        Stance::Plain => "answer plainly",
+        Stance::Likely => "answer with doubt",
+        Stance::Absent => "say that the thing is not there",
+        Stance::Unknowable => "say that no photo could show it",
+        Stance::Scattered => "say that it cannot tell from this photo",
+        Stance::Unsure => "say that it is not sure",
+    }
+}
+
+fn source(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Votes => "by people's votes",
+        Basis::Label => "by the data set's label",
+        Basis::Twin => "as a twin",
+        Basis::Model => "by the model's own answer",
+        Basis::Review => "by review",
+    }
+}
+
+fn left_out(run: &RunRecord) -> Vec<Count> {
+    let selection = &run.selection;
+    let count = |rows, label: &str| Count { rows, label: label.into() };
+    let doubted =
+        selection.left_out.iter().map(|(&why, &rows)| count(rows, &format!("doubted, {}", describe_omission(why))));
+    let mut counts: Vec<_> = doubted.collect();
+    if let Some(predictions) = &selection.predictions {
+        counts.extend([
+            count(predictions.between, "where the model is partly right, or unreadable"),
+            count(predictions.declined, "that the model declined"),
+            count(predictions.over_cap, "mistakes over --max-unsure"),
+        ]);
+    }
+    counts.extend([
+        count(selection.held_out, "doubted, on a held-out photo"),
+        count(selection.excluded, "excluded"),
+        count(selection.dropped_in_review, "dropped in review"),
+    ]);
+    let read_and_kept = selection.questions - selection.new_twins();
+    let rest =
+        selection.questions_read.saturating_sub(read_and_kept + counts.iter().map(|count| count.rows).sum::<usize>());
+    let is_a_part = run.recipe.selection.limit.is_some() || run.recipe.shard.is_some();
+    counts.push(count(
+        rest,
+        if is_a_part { "not needed, or beyond the limit or shard" } else { "not doubted, and not needed" },
+    ));
+    counts.push(count(run.output.failed, "got no good reply; see failed.jsonl"));
+    counts.retain(|count| count.rows > 0);
+    counts
 }

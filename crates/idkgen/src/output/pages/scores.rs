@@ -1,65 +1,62 @@
-//! `eval --html`.
+//! `eval --html`: the main scores, and every mistake.
 
 use anyhow::Result;
-use idkgen_abstain::Verdict;
-use idkgen_eval::Case;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
+use serde::Serialize;
 
-use crate::output::scoreboard::{Entry, Extent, Scoreboard};
+use super::mistakes::{self, Mistake, Mistaken};
+use super::page::Page;
+use crate::output::scoreboard::{Entry, Extent, ScoreRow, Scoreboard};
 
-const WORST: usize = 15;
+const PAGE: Page = Page { template: include_str!("scores.html"), scripts: &[include_str!("scores.js")] };
+/// More than a model gets wrong on all of VQAv2 val.
+const MAX_LISTED: usize = 100_000;
+/// Of the plot in `scores.html`.
+const WIDTH: f64 = 500.0;
+const HEIGHT: f64 = 300.0;
 
-type Fault = (&'static str, fn(&Case, Verdict, f64) -> bool);
-
-const FAULTS: [Fault; 4] = [
-    ("Answers what people could not", |case, verdict, _| {
-        case.facts.answerable == Some(false) && verdict == Verdict::Answers
-    }),
-    ("Abstains where people agree", |case, verdict, _| {
-        case.facts.answerable == Some(true) && verdict == Verdict::Abstains
-    }),
-    ("Wrong without a doubt, where people agree", |case, verdict, accuracy| {
-        case.facts.answerable == Some(true)
-            && verdict == Verdict::Answers
-            && case.facts.has_accuracy()
-            && accuracy == 0.0
-    }),
-    ("Wrong on POPE", |case, _, _| {
-        case.facts.pope_label().zip(case.outcome).is_some_and(|(label, outcome)| label != outcome.pope_says_yes)
-    }),
-];
-
-pub fn scores(board: &Scoreboard) -> Result<String> {
-    let curves = board.entries.iter().filter_map(|entry| {
-        let points: Vec<_> = entry
-            .evaluation
-            .curve()?
-            .points()
-            .iter()
-            .map(|(coverage, risk)| format!("{:.1},{:.1}", coverage * 500.0, 300.0 - risk * 300.0))
-            .collect();
-        Some(context! { name => &*entry.label, points => points.join(" ") })
-    });
-    let worst = board.entries.iter().flat_map(|entry| FAULTS.iter().filter_map(move |fault| worst(entry, fault)));
-    let values = context! { table => Serde(board.grid(Extent::Main)), all => Serde(board.grid(Extent::All)), notes => Serde(board.notes()), curves => curves.collect::<Value>(), worst => worst.collect::<Value>() };
-    super::render(include_str!("scores.html"), values)
+#[derive(Serialize)]
+struct ScriptData<'a> {
+    rows: &'a [Mistaken<'a>],
+    models: &'a [&'a str],
+    images: Option<&'a str>,
 }
 
-/// The most confident first.
-fn worst(entry: &Entry, (title, is_fault): &Fault) -> Option<Value> {
-    let cases = entry.evaluation.cases().filter_map(|case| Some((case, case.outcome?)));
-    let mut found: Vec<_> = cases
-        .filter(|(case, outcome)| {
-            outcome.verdict.is_some_and(|verdict| is_fault(case, verdict, outcome.committed_accuracy))
-        })
-        .collect();
-    found.sort_by(|a, b| b.1.prediction.confidence.unwrap_or(0.0).total_cmp(&a.1.prediction.confidence.unwrap_or(0.0)));
-    let rows = found.iter().take(WORST).map(|(case, outcome)| {
-        let answers = case.question.answers.iter().collect::<Vec<_>>().join(", ");
-        context! { id => &*case.question.id, question => &*case.question.text, answers, reply => &*outcome.prediction.text, confidence => outcome.prediction.confidence }
+/// `images` is a link to their folder.
+pub fn scores(board: &Scoreboard, images: Option<&str>) -> Result<String> {
+    let models: Vec<_> = board.entries.iter().map(|entry| entry.label.as_str()).collect();
+    let found = mistakes::find(&board.entries);
+    let listed = &found[..found.len().min(MAX_LISTED)];
+    let kind = |mistake: Mistake| {
+        let count = |model| found.iter().filter(|row| row.has(model, mistake)).count();
+        context! { name => mistake.name(), counts => Vec::from_iter((0..models.len()).map(count)) }
+    };
+    let kinds = Mistake::ALL.into_iter().filter(|&mistake| mistake != Mistake::LostOnBase || models.len() > 1);
+    let values = context! {
+        main => Vec::from_iter(board.rows(Extent::Main).iter().map(|row| card(row, &models))),
+        all => Serde(board.grid(Extent::All)),
+        notes => Serde(board.notes()),
+        curves => Vec::from_iter(board.entries.iter().filter_map(curve)),
+        kinds => Vec::from_iter(kinds.map(kind)),
+        models => Serde(&models),
+        total => found.len(),
+        listed => listed.len(),
+        has_images => images.is_some(),
+    };
+    PAGE.render(values, &ScriptData { rows: listed, models: &models, images })
+}
+
+fn card(row: &ScoreRow, models: &[&str]) -> Value {
+    let figures = row.cells.iter().zip(models).filter_map(|(cell, &model)| {
+        let score = cell.score?;
+        Some(context! { model, value => format!("{:.1}", score.value), interval => format!("{:.1} to {:.1}", score.low, score.high) })
     });
-    (!found.is_empty()).then(
-        || context! { title => *title, name => &*entry.label, count => found.len(), rows => rows.collect::<Value>() },
-    )
+    context! { name => row.name.trim(), better => row.better.word(), n => row.counts(), figures => Vec::from_iter(figures) }
+}
+
+fn curve(entry: &Entry) -> Option<Value> {
+    let points = entry.evaluation.curve()?.points();
+    let points = points.iter().map(|(coverage, risk)| format!("{:.1},{:.1}", coverage * WIDTH, (1.0 - risk) * HEIGHT));
+    Some(context! { name => &*entry.label, points => Vec::from_iter(points).join(" ") })
 }

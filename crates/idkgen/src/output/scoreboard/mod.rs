@@ -8,7 +8,7 @@ mod rows;
 mod terminal;
 
 use idkgen_eval::{Comparison, Evaluation, Score};
-pub use rows::Extent;
+pub use rows::{Extent, ScoreRow};
 
 pub struct Entry<'a> {
     pub file: String,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use idkgen_eval::Score;
 
-use super::rows::{self, Row};
+use super::rows::{self, ScoreRow};
 use super::{Extent, Scoreboard};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -29,7 +29,7 @@ impl Scoreboard<'_> {
         header.extend(self.entries.iter().map(|entry| entry.label.clone()));
         header.extend(compared().map(|(_, entry)| format!("{} - {}", entry.label, self.entries[0].label)));
         header.push("n".into());
-        let line = |row: Row| {
+        let line = |row: ScoreRow| {
             let mut cells = vec![row.name.trim().to_owned(), row.better.word().into()];
             cells.extend(row.cells.iter().map(|cell| cell.score.map(rows::with_interval).unwrap_or_default()));
             cells.extend(

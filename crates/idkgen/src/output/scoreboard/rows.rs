@@ -19,7 +19,7 @@ pub enum Better {
     Neither,
 }
 
-pub struct Row<'a> {
+pub struct ScoreRow<'a> {
     pub key: &'a str,
     pub name: String,
     pub better: Better,
@@ -60,7 +60,7 @@ impl Better {
     }
 }
 
-impl Row<'_> {
+impl ScoreRow<'_> {
     /// How many questions it is about, which may differ from model to model.
     pub fn counts(&self) -> String {
         let counts = || self.cells.iter().filter_map(|cell| Some(cell.score?.n));
@@ -72,7 +72,7 @@ impl Row<'_> {
 }
 
 impl Scoreboard<'_> {
-    pub(super) fn rows(&self, extent: Extent) -> Vec<Row<'_>> {
+    pub fn rows(&self, extent: Extent) -> Vec<ScoreRow<'_>> {
         let named = match extent {
             Extent::Main => self.main_scores(),
             Extent::All => self.all_keys().into_iter().map(|key| (key, key.to_owned())).collect(),
@@ -80,7 +80,7 @@ impl Scoreboard<'_> {
         let row = |(key, name)| {
             let cells =
                 self.entries.iter().map(|entry| Cell { score: entry.score(key), difference: entry.difference(key) });
-            Row { key, name, better: Better::of(key), cells: cells.collect() }
+            ScoreRow { key, name, better: Better::of(key), cells: cells.collect() }
         };
         named.into_iter().map(row).filter(|row| row.cells.iter().any(|cell| cell.score.is_some())).collect()
     }

@@ -1,6 +1,6 @@
 //! The scores as text, however many models there are, within a terminal's width.
 
-use super::rows::{self, Row};
+use super::rows::{self, ScoreRow};
 use super::{Extent, Scoreboard};
 
 const WIDTH: usize = 100;
@@ -15,7 +15,7 @@ struct Column {
 }
 
 impl Column {
-    fn new(heading: String, rows: &[Row], cell: impl Fn(&Row) -> Option<String>) -> Self {
+    fn new(heading: String, rows: &[ScoreRow], cell: impl Fn(&ScoreRow) -> Option<String>) -> Self {
         let cells = rows.iter().map(|row| cell(row).unwrap_or_default());
         Self { cells: [heading].into_iter().chain(cells).collect(), is_text: false }
     }
@@ -61,7 +61,7 @@ impl Scoreboard<'_> {
         lines.map(|line| textwrap::fill(line, &options)).collect::<Vec<_>>().join("\n")
     }
 
-    fn figures(&self, rows: &[Row], extent: Extent) -> Vec<Column> {
+    fn figures(&self, rows: &[ScoreRow], extent: Extent) -> Vec<Column> {
         let label = |at: usize| shorten(&self.entries[at].label, LONGEST_LABEL);
         let has_differences = self.entries.iter().any(|entry| entry.comparison.is_some());
         let show = if has_differences && extent == Extent::Main { rows::value } else { rows::with_interval };

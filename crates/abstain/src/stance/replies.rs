@@ -1,0 +1,91 @@
+//! A model's reply beside people's votes.
+
+use super::Panel;
+use crate::meaning::{Meaning, Mention, Relation, Term};
+use crate::verdict::Class;
+use crate::{Answers, Kind, words};
+
+/// Words with which a reply frames its answer: "probably", "I count".
+const FRAMING: [Class; 6] =
+    [Class::Filler, Class::Knowing, Class::Seeing, Class::Hedging, Class::Estimating, Class::Working];
+/// So many words in a row that are not the answer's make a list, and no description.
+const LIST_OF_WORDS: usize = 3;
+/// As do so many other colours or numbers, where one is asked for.
+const LIST_OF_RIVALS: usize = 2;
+
+impl Panel<'_> {
+    /// Whether the text has a word, or a part of one, in common with what someone answered: "stuffed bear" for "teddy bear".
+    pub fn has_a_vote_like(&self, text: &str) -> bool {
+        let own = self.meaning_of(text);
+        let is_like = |other: &Meaning| {
+            own.relation_despite_slips(other) != Relation::Unrelated
+                || own.terms.iter().any(|term| term.is_among(&other.terms))
+                || other.has_form(own.as_one_word())
+                || own.has_form(other.as_one_word())
+        };
+        self.answers.iter().any(|answer| is_like(&answer.meaning))
+    }
+
+    /// Whether the text is the leading answer in other words, or a finer form of it that someone gave.
+    pub fn is_leading_answer(&self, text: &str) -> bool {
+        let (Some(pool), meaning) = (self.pools().first(), self.meaning_of(text)) else { return false };
+        let is_same = |&at: &usize| {
+            let own = &self.answers[at].meaning;
+            meaning.relation_to(own) == Relation::Same && own.includes(&self.answers[pool.lead].meaning)
+        };
+        pool.members.iter().any(is_same)
+    }
+
+    /// Whether the reply offers several answers, in the hope that one is right.
+    pub fn lists_guesses(&self, reply: &str) -> bool {
+        let (judge, text) = (&self.reader.judge, words::normalise(reply));
+        let leading = self.pools().first().into_iter().flat_map(|pool| &pool.members).map(|&at| &self.answers[at]);
+        let is_new = |mention: &&Mention| {
+            self.names_something(mention) && !leading.clone().any(|answer| answer.meaning.terms.contains(&mention.term))
+        };
+        let is_a_rival = |mention: &&Mention| match self.asked.kind {
+            Kind::Colour => judge.is_colour(mention.word),
+            Kind::Count | Kind::Number => mention.term.is_number(),
+            _ => false,
+        };
+        let mut mentions = self.reader.lexicon.mentions(&text);
+        mentions.retain(|mention| !matches!(mention.word, "a" | "an" | "and"));
+        let is_a_choice = |pair: &[Mention]| pair[0].word == "or" && is_new(&&pair[1]);
+        let mut runs = mentions.split(|mention| !self.names_something(mention));
+        mentions.windows(2).any(is_a_choice)
+            || mentions.iter().filter(is_new).filter(is_a_rival).count() >= LIST_OF_RIVALS
+            || self.asked.kind != Kind::YesNo && runs.any(|run| run.iter().filter(is_new).count() >= LIST_OF_WORDS)
+    }
+
+    /// Whether the text, had a person given it, would count as saying that it is not there: "none", "no hat".
+    pub fn is_a_denial(&self, text: &str) -> bool {
+        const MOST_WORDS: usize = 3;
+        let answer = Answers::from_iter([text.trim_end_matches('.')]);
+        let votes = self.reader.votes.read_asked(&self.asked.words, &answer, &&self.asked);
+        text.split_whitespace().count() <= MOST_WORDS
+            && votes.tally.iter().any(|tally| self.reader.says_absent(tally, &self.asked))
+    }
+
+    fn meaning_of(&self, text: &str) -> Meaning {
+        let mut meaning = self.reader.lexicon.meaning(text, &self.question_terms);
+        let text = words::normalise(text);
+        let mentions = self.reader.lexicon.mentions(&text);
+        let frames = |term: &Term| mentions.iter().any(|mention| mention.term == *term && self.is_framing(mention));
+        if !meaning.terms.iter().all(frames) {
+            meaning.terms.retain(|term| !frames(term));
+        }
+        meaning
+    }
+
+    fn names_something(&self, mention: &Mention) -> bool {
+        !self.reader.lexicon.is_stop_word(mention.word)
+            && !self.is_framing(mention)
+            && !self.question_terms.contains(&mention.term)
+    }
+
+    fn is_framing(&self, mention: &Mention) -> bool {
+        let classes = self.reader.judge.classes(mention.word);
+        FRAMING.into_iter().any(|class| classes.uses(class))
+            && !self.answers.iter().any(|answer| answer.meaning.terms.contains(&mention.term))
+    }
+}

@@ -1,0 +1,13 @@
+"""The `idkgen` command."""
+
+import sys
+
+from . import _native
+
+
+def main() -> None:
+    sys.exit(_native.main(["idkgen", *sys.argv[1:]]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,214 @@
+"""The pages in headless Chromium, through what a person does. `.ci/run` sets IDKGEN, and needs `chromium` on the path."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+IDKGEN = os.path.abspath(os.environ["IDKGEN"])
+MARKUP = "</script><img src=x onerror=document.title=1337> & <b>bold</b>"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+RUN = ["run", "in.jsonl", "-o", "out", "--config", "offline", "--twins", "1", "--images", "my photos"]
+
+
+def question(id, text, votes):
+    answers = [answer for answer, count in votes.items() for _ in range(count)]
+    return {"question_id": id, "image": f"{id}.svg", "question": text, "answers": answers}
+
+
+QUESTIONS = [
+    question("bus", "What color is the bus?", {"red": 10}),
+    question("loo", "What is this?", {"toilet": 10}),
+    question("hat", "What color is the hat of the tall man?", {"no hat": 10}),
+    question("cups", "How many cups?", {"3": 2, "7": 2, "not sure": 6}),
+    question("dog", f"What is {MARKUP}?", {"dog": 7, "not sure": 3}),
+    *(question(f"box{n}", f"What is in box {n}?", {"unknown": 10}) for n in range(70)),
+]
+
+
+class Pages(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        playwright = cls.enterClassContext(sync_playwright())
+        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+    def setUp(self):
+        self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.write("in.jsonl", QUESTIONS)
+        (self.dir / "my photos").mkdir()
+        for name in ["bus", "loo", "hat"]:
+            picture = '<svg xmlns="http://www.w3.org/2000/svg" width="900" height="300"><circle r="200"/></svg>'
+            (self.dir / f"my photos/{name}.svg").write_text(picture)
+        self.page = self.enterContext(self.browser.new_context()).new_page()
+        self.page.set_default_timeout(10_000)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+
+    def tearDown(self):
+        self.assertEqual(self.errors, [])
+
+    def write(self, name, rows):
+        (self.dir / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def idkgen(self, *args):
+        done = subprocess.run([IDKGEN, *args], cwd=self.dir, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def open_report(self, *flags):
+        self.idkgen(*RUN, *flags)
+        self.page.goto("about:blank")
+        self.page.goto((self.dir / "out/report.html").as_uri())
+
+    def row(self, id):
+        return self.page.get_by_role("article", name=id, exact=True)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).first
+
+    def expect_count(self, text):
+        expect(self.page.get_by_role("status").first).to_have_text(text)
+
+    def download(self):
+        with self.page.expect_download() as download:
+            self.button("Download").click()
+        download.value.save_as(self.dir / "review.jsonl")
+        return [json.loads(line) for line in (self.dir / "review.jsonl").read_text().splitlines()]
+
+    def assert_fits_a_phone(self):
+        self.page.set_viewport_size({"width": 390, "height": 800})
+        for summary in self.page.locator("body > details > summary").all():
+            summary.click()
+        self.assertLessEqual(self.page.evaluate("document.documentElement.scrollWidth"), 390)
+
+    def test_it_opens_with_what_the_data_teaches(self):
+        self.open_report()
+        expect(self.page.locator("#teaches")).to_contain_text("1 by people's votes, 1 as a twin")
+        self.button("say that it cannot tell").click()
+        self.expect_count("1 to 50 of 71")
+        self.button("Next").click()
+        self.page.reload()
+        self.expect_count("51 to 71 of 71")
+        self.button("1 as a twin").click()
+        original, twin = self.row("bus").bounding_box(), self.row("bus@loo").bounding_box()
+        self.assertEqual(original["y"], twin["y"])
+        self.assert_fits_a_phone()
+
+    def test_search_takes_words_in_any_order_and_marks_them(self):
+        self.open_report()
+        search = self.page.get_by_label("Search")
+        for words in ["hat", "MAN color hat?", "tal"]:
+            search.fill(words)
+            self.expect_count("1 to 1 of 1")
+        expect(self.row("hat").locator("mark")).to_have_text(["tal"])
+        search.fill("cups")
+        expect(self.row("cups").locator(".votes > span")).to_have_text(["not sure ×6", "3 ×2", "7 ×2"])
+        search.fill("(zebra")
+        self.expect_count("Nothing matches")
+
+    def test_photos_are_whole_open_and_say_when_they_are_missing(self):
+        self.open_report()
+        expect(self.row("hat").locator("img")).to_have_css("object-fit", "contain")
+        self.row("hat").get_by_label("Enlarge the photo").click()
+        self.assertGreater(self.page.get_by_role("dialog").locator("img").bounding_box()["width"], 900)
+        self.page.keyboard.press("Escape")
+        self.row("cups").scroll_into_view_if_needed()
+        expect(self.row("cups")).to_contain_text("Photo not found: cups.svg")
+        expect(self.row("dog")).to_contain_text(MARKUP)
+        self.assertEqual(self.page.title(), "idkgen report")
+
+    def test_a_review_by_mouse_survives_and_changes_the_data(self):
+        self.open_report()
+        self.row("box1").get_by_role("button", name="Drop").click()
+        self.row("box2").get_by_label("Stance").select_option("unknowable")
+        self.row("hat").get_by_role("button", name="Edit").click()
+        self.page.get_by_label("Replies").fill("He has no hat on.")
+        self.row("box3").get_by_role("button", name="Drop").click()
+        expect(self.button("Download")).to_have_text("Download 4 changes")
+        self.page.reload()
+        self.page.goto("about:blank")
+        self.page.go_back()
+        self.row("box4").get_by_role("button", name="Drop").click()
+        self.page.reload()
+        self.button("Undo").click()
+        first = self.download()
+        self.assertCountEqual([change["question_id"] for change in first], ["box1", "box2", "box3", "hat"])
+
+        self.open_report("--review", "review.jsonl")
+        expect(self.row("box1")).to_have_count(0)
+        expect(self.row("box2")).to_contain_text("unknowable · by review")
+        expect(self.row("hat")).to_contain_text("He has no hat on.")
+        self.assertEqual(self.download(), first)
+        self.button("Clear").click()
+        expect(self.button("Download")).to_be_disabled()
+        self.page.locator("#file").set_input_files(self.dir / "review.jsonl")
+        expect(self.button("Download")).to_have_text("Download 4 changes")
+
+    def test_a_review_by_keys(self):
+        self.open_report()
+        keys = self.page.keyboard
+        keys.type("/box")
+        for key in ["Enter", "d", "j", "4", "j", "d", "u", "e", "Control+a"]:
+            keys.press(key)
+        keys.type("No idea, sorry.\n")
+        self.assertEqual(
+            self.download(),
+            [
+                {"question_id": "box0", "drop": True},
+                {"question_id": "box1", "stance": "unknowable"},
+                {"question_id": "box2", "responses": ["No idea, sorry."]},
+            ],
+        )
+        self.button("Drop all matches").click()
+        expect(self.button("Download")).to_have_text("Download 70 changes")
+        self.button("Undo").click()
+        expect(self.button("Download")).to_have_text("Download 3 changes")
+
+    def test_a_row_with_no_answer_needs_a_reply_to_be_answered(self):
+        self.open_report()
+        self.row("cups").get_by_label("Stance").select_option("plain")
+        self.page.keyboard.press("Escape")
+        self.button("Download").click()
+        expect(self.page.get_by_role("alert")).to_contain_text("cups needs a reply")
+        self.row("cups").get_by_role("button", name="Edit").click()
+        self.page.keyboard.type("Three.\n")
+        self.download()
+        self.open_report("--review", "review.jsonl")
+        expect(self.row("cups")).to_contain_text("plain · by review")
+
+    def test_the_scores_page_lists_every_mistake(self):
+        base = {"bus": "red", "loo": "toilet", "hat": "black", "cups": "I can't tell."}
+        tuned = {"bus": "I don't see a bus.", "loo": MARKUP, "hat": "He has no hat.", "cups": "I can't tell."}
+        self.write("gold.jsonl", QUESTIONS[:4])
+        for name, replies in [("base", base), ("tuned", tuned)]:
+            self.write(
+                f"{name}.jsonl", [{"question_id": id, "text": text, "confidence": 0.5} for id, text in replies.items()]
+            )
+        self.idkgen(
+            "eval", "base.jsonl", "tuned.jsonl", "--gold", "gold.jsonl", "--html", "new/s.html", "--images", "my photos"
+        )
+        self.page.goto((self.dir / "new/s.html").as_uri())
+        expect(self.page.locator("#main")).to_contain_text("Abstains when answerable")
+        self.expect_count("1 to 3 of 3")
+        for mistake, ids in [
+            ("false abstention", ["bus"]),
+            ("invented answer", ["hat"]),
+            ("base right, tuned wrong", ["bus", "loo"]),
+        ]:
+            self.page.get_by_label("Mistake").select_option(mistake)
+            expect(self.page.get_by_role("article")).to_have_count(len(ids))
+            for id in ids:
+                self.row(id).scroll_into_view_if_needed()
+                expect(self.row(id).locator("img")).to_have_js_property("naturalWidth", 900)
+        self.page.get_by_label("Search").fill("toilet")
+        expect(self.page.get_by_role("article")).to_contain_text(MARKUP)
+        expect(self.page.locator("polyline")).to_have_count(2)
+        self.assert_fits_a_phone()
+
+
+if __name__ == "__main__":
+    unittest.main()
