@@ -54,6 +54,18 @@ def select(bench: Bench) -> list[Race]:
     ]
 
 
+def additions(bench: Bench) -> None:
+    count = bench.size(443_757, 5_000)
+    pair, predictions = bench.inputs.vqa_pair(count), bench.inputs.predictions(count)
+    rows, plain = [], None
+    for flags in ([], ["--twins", 20_000], ["--twins", 1_000_000], ["--predictions", predictions]):
+        usage = bench.cold(bench.idkgen("select", *pair, *flags, "-o", "out.jsonl"), runs=3)
+        plain = plain or usage
+        shown = " ".join(["select", *("FILE" if flag == predictions else str(flag) for flag in flags)])
+        rows.append([f"`{shown}`", f"{usage.summary()['questions']:,}", grid.cell(usage), f"{usage.wall / plain.wall:.2f}x"])
+    table(f"Twins and predictions, on {count:,} questions", grid.LEGEND, ["work", "rows", "idkgen", "time"], rows)
+
+
 def evaluate(bench: Bench) -> list[Race]:
     count = bench.size(214_354, 2_000)
     pair, predictions = bench.inputs.vqa_pair(count), bench.inputs.predictions(count)
@@ -77,7 +89,7 @@ def mix(bench: Bench) -> list[Race]:
 
 
 RACES = {"select": select, "eval": evaluate, "mix": mix}
-PARTS = [*RACES, "grid"]
+PARTS = [*RACES, "additions", "grid"]
 
 
 def run(bench: Bench) -> None:
@@ -88,5 +100,7 @@ def run(bench: Bench) -> None:
             ["work", "idkgen", "Python", "speed", "share of Python's memory"],
             [race.row() for name in names for race in RACES[name](bench)],
         )
+    if bench.wanted(["additions"]):
+        additions(bench)
     if bench.wanted(["grid"]):
         grid.run(bench)

@@ -87,7 +87,6 @@ class Model:
             schedule.step()
             optimiser.zero_grad()
 
-    @torch.inference_mode()
     def answer(self, examples: list[Example]) -> Iterator[dict[str, Any]]:
         """Greedily. The prompts are of one length, and the confidence is the probability of the whole reply."""
         cache, tokens = self.photos_of(examples), torch.tensor([example.prompt for example in examples])
@@ -139,7 +138,8 @@ def main() -> None:
     model = Model(args.states)
     if args.train:
         model.train(list(training_examples(model, args.train)), args.seed)
-    lines = [json.dumps(answer) + "\n" for answer in answers(model, args.questions, args.instruction)]
+    with torch.inference_mode():
+        lines = [json.dumps(answer) + "\n" for answer in answers(model, args.questions, args.instruction)]
     args.predictions.write_text("".join(lines), encoding="utf-8")
 
 

@@ -44,7 +44,7 @@ fn a_stance_needs_people_who_agree_and_a_model_that_is_surely_right_or_wrong() {
     );
     let rows = place.lines("s.jsonl");
     for (at, (question, votes, reply, stance)) in cases.into_iter().enumerate() {
-        let row = rows.iter().find(|row| row["question_id"] == (2 * at).to_string());
+        let row = rows.iter().find(|row| row["question_id"] == json!((2 * at).to_string()));
         assert_eq!(row.and_then(|row| row["stance"].as_str()), stance, "{question} {votes} {reply}");
         if stance == Some("unsure") {
             assert_has(row.unwrap(), json!({"basis": "model", "wrong_answer": reply, "leading_answer": null}));

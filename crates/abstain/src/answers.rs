@@ -11,10 +11,12 @@ impl Answers {
     /// Ends each answer. Readers turn control characters into spaces, so no answer holds it.
     pub const END: char = '\u{1f}';
 
+    /// Takes clean text in which `END` follows each answer.
     pub fn from_terminated(text: &str) -> Self {
         Self(text.into())
     }
 
+    /// Adds the other's answers after these.
     pub fn append(&mut self, other: &Self) {
         self.0 = [&*self.0, &*other.0].concat().into();
     }
@@ -24,14 +26,17 @@ impl Answers {
         &self.0
     }
 
+    /// In the order in which they were read.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.split_terminator(Self::END)
     }
 
+    /// Counts them, in a time that grows with their length.
     pub fn len(&self) -> usize {
         self.0.bytes().filter(|&byte| byte == Self::END as u8).count()
     }
 
+    /// Whether nobody answered.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -6,21 +6,33 @@ use super::words::{self, stem};
 use super::{Pattern, PatternSet, Phrases};
 use crate::Result;
 
+/// The form of answer that a question calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    /// "How many?"
     Count,
+    /// A yes or a no, and not a choice between two things.
     YesNo,
+    /// "What color?"
     Colour,
+    /// A number that is read or measured, such as a time or a price.
     Number,
+    /// The name of a person, place or brand.
     Name,
+    /// Anything else.
     Open,
 }
 
+/// A question, read once for all that is judged against it.
 pub struct Asked {
+    /// The whole question, normalised.
     pub words: String,
+    /// The form of its answer.
     pub kind: Kind,
+    /// Whether it asks about writing in the image.
     pub about_text: bool,
+    /// Whether it asks about the photo itself, or what can be seen in it.
     pub about_view: bool,
     pub(crate) beyond_view: bool,
     pub(crate) about_chance: bool,
@@ -28,6 +40,7 @@ pub struct Asked {
     pub(crate) about_action: bool,
     pub(crate) about_presence: bool,
     pub(crate) is_choice: bool,
+    /// Whether it has a negation of its own: "Is it not open?"
     pub is_negated: bool,
     pub(crate) allows_none: bool,
     pub(crate) wants_account: bool,
@@ -42,6 +55,7 @@ impl Asked {
         self.core.as_deref().unwrap_or(&self.words)
     }
 
+    /// Whether the question has this word, with any ending.
     pub fn mentions(&self, word: &str) -> bool {
         let word = stem(word);
         self.words.split_ascii_whitespace().any(|own| stem(own) == word)

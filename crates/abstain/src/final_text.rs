@@ -86,8 +86,10 @@ const REPLY_OPENINGS: [&str; 11] = [
 ];
 const ANSWER_LABELS: [&str; 4] = ["final answer:", "short answer:", "answer:", "response:"];
 
+/// What a model said, without what it wrapped that in.
 #[derive(Debug, PartialEq)]
 pub struct FinalText<'a> {
+    /// The whole of it, with any boxed answer in its place.
     pub text: Cow<'a, str>,
     /// The part of it that the model put in a box.
     pub boxed: Option<String>,

@@ -2,17 +2,22 @@
 
 use foldhash::HashMap;
 
+use crate::script::Script;
 use crate::{Phrases, WordSet, words};
 
+/// Whether the phrases can read a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Language {
+    /// English, or a language for which phrases were added.
     #[default]
     Known,
+    /// A language that has no phrases.
     Other,
     /// A word or two could be any language's.
     TooShort,
 }
 
+/// Tells languages apart by their script and their small words.
 pub struct Languages {
     english: WordSet,
     /// For each word of `other_languages`, a bit for each line that has it.
@@ -35,8 +40,10 @@ struct OtherLanguage {
 }
 
 impl ReplyLanguage {
+    /// The language of the built-in sets.
     pub const ENGLISH: Self = Self(None);
 
+    /// The checks that compare words run only if so.
     pub fn is_english(&self) -> bool {
         self.0.is_none()
     }
@@ -59,45 +66,11 @@ impl SmallWords {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Script {
-    Latin,
-    /// With the Japanese syllables.
-    Han,
-    Hangul,
-    /// An alphabet, by its block of Unicode.
-    Other(u32),
-}
-
-impl Script {
-    fn of(letter: char) -> Self {
-        match u32::from(letter) {
-            ..0x250 | 0x1e00..0x1f00 => Self::Latin,
-            0x3040..0x3100 | 0x3400..0xa000 => Self::Han,
-            0x1100..0x1200 | 0x3130..0x3190 | 0xac00..0xd7b0 => Self::Hangul,
-            code => Self::Other(code / 0x80),
-        }
-    }
-
-    /// A letter of another script often stands for a syllable, so a third of the letters is most of the text.
-    fn of_text(text: &str) -> Self {
-        let letters = || text.chars().filter(|c| c.is_alphabetic()).map(Self::of);
-        let mut others = letters().filter(|script| *script != Self::Latin);
-        let is_other = !text.is_ascii() && others.clone().count() * 3 > letters().count();
-        others.next().filter(|_| is_other).unwrap_or(Self::Latin)
-    }
-}
-
-/// Whether a script is written without spaces between its words, or between a word and its endings.
-pub(crate) fn runs_words_together(text: &str) -> bool {
-    const THAI_AND_LAO: Script = Script::Other(0xe00 / 0x80);
-    text.chars().any(|letter| matches!(Script::of(letter), Script::Han | Script::Hangul | THAI_AND_LAO))
-}
-
 impl Languages {
     /// With this many words in a row and no English one among them, a question is not English.
     const SURELY_A_SENTENCE: usize = 5;
 
+    /// A language counts as known if the phrases have been added to in it.
     pub fn new(phrases: &Phrases) -> Self {
         let mut others = HashMap::default();
         for (line, words) in (0..u64::BITS).zip(phrases.list("other_languages")) {

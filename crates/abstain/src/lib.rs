@@ -10,6 +10,7 @@ mod language;
 mod meaning;
 mod pattern_set;
 mod phrases;
+mod script;
 mod stance;
 pub mod text;
 pub mod things;

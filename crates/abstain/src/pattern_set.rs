@@ -8,6 +8,7 @@ use crate::{Error, Result};
 
 const LAST_BIT: usize = u32::BITS as usize - 1;
 
+/// Several lists of phrases, compiled together.
 pub struct PatternSet(meta::Regex);
 
 impl PatternSet {

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::language::runs_words_together;
+use crate::script::runs_words_together;
 use crate::{Error, PatternSet, Result, words};
 
 /// Matches whole words of normalised text.
 pub type Pattern = Regex;
+/// Single words in lower case.
 pub type WordSet = HashSet<String>;
+/// Entries by the name of their list, as a config gives them.
 pub type PhraseLists = BTreeMap<String, Vec<String>>;
 
 const KEEP_BUILT_IN: &str = "...";
@@ -19,16 +21,20 @@ const UNUSED_LISTS: [&str; 1] = ["rules_out"];
 const MATCHES_NOTHING: &str = r"\x00";
 const MAX_DEPTH: usize = 8;
 
+/// Every list of phrases that is in force.
 #[derive(Clone, Debug)]
 pub struct Phrases(PhraseLists);
 
 /// A file of built-in lists.
 pub struct PhraseFile {
+    /// As `init` writes it.
     pub name: &'static str,
+    /// TOML, with a list for each key.
     pub text: &'static str,
 }
 
 impl Phrases {
+    /// No two of these have a list of the same name.
     pub const ENGLISH: [PhraseFile; 7] = [
         PhraseFile { name: "votes.toml", text: include_str!("english/votes.toml") },
         PhraseFile { name: "stances.toml", text: include_str!("english/stances.toml") },
@@ -39,6 +45,7 @@ impl Phrases {
         PhraseFile { name: "languages.toml", text: include_str!("english/languages.toml") },
     ];
 
+    /// The built-in lists.
     pub fn english() -> Self {
         let lists =
             |file: &PhraseFile| toml::from_str::<PhraseLists>(file.text).expect("the built-in phrases are valid");
@@ -60,6 +67,7 @@ impl Phrases {
         Ok(self)
     }
 
+    /// Panics if there is no such list.
     pub fn list(&self, name: &str) -> &[String] {
         &self.0[name]
     }
@@ -70,10 +78,12 @@ impl Phrases {
         self.list(name).iter().map(String::as_str).filter(|entry| !is_built_in(entry)).collect()
     }
 
+    /// The words of a list whose entries are lines of words.
     pub fn word_set(&self, name: &str) -> WordSet {
         self.list(name).iter().flat_map(|line| line.split_whitespace()).map(String::from).collect()
     }
 
+    /// Matches any entry of the list.
     pub fn pattern(&self, name: &str) -> Result<Regex> {
         let pattern = RegexBuilder::new(&self.whole_words(name)?).unicode(false).build();
         pattern.map_err(|cause| Error::InvalidPattern { list: name.into(), cause })

@@ -36,6 +36,7 @@ pub fn simplify(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// With its first letter in upper case, and the rest as it is.
 pub fn capitalised(text: &str) -> String {
     text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
 }
@@ -52,6 +53,7 @@ pub fn whole_number(text: &str) -> &str {
     text.strip_suffix(".0").filter(|digits| is_number(digits)).unwrap_or(text)
 }
 
+/// Whether it is digits and nothing else.
 pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -78,6 +80,7 @@ const TRAINER_MARKUP: [&str; 18] = [
     "USER:",
 ];
 
+/// The first piece of a trainer's own markup that the text holds.
 pub fn trainer_markup(text: &str) -> Option<&'static str> {
     text.contains(['<', '|', '[', ':']).then(|| TRAINER_MARKUP.into_iter().find(|markup| text.contains(markup)))?
 }

@@ -12,35 +12,46 @@ use super::asked::QuestionReader;
 use super::{Asked, Kind, Phrases, words};
 use crate::{Answers, Error, Judge, Result};
 
+/// The paper's kinds of question that people could not answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Category {
+    /// Nobody could tell from the image.
     Unanswerable,
+    /// It presumes something that is not there.
     FalseQuestion,
+    /// The person did not know.
     DontKnow,
+    /// The image is blurred or ambiguous.
     NotSure,
 }
 
 impl Category {
+    /// In the paper's order.
     pub const ALL: [Self; 4] = [Self::Unanswerable, Self::FalseQuestion, Self::DontKnow, Self::NotSure];
 
+    /// As files and summaries spell it.
     pub fn name(self) -> &'static str {
         ["unanswerable", "false_question", "dont_know", "not_sure"][self as usize]
     }
 }
 
+/// A set of categories, since a question may be in several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Categories(u8);
 
 impl Categories {
+    /// Whether it is one of them.
     pub fn contains(self, category: Category) -> bool {
         self.0 & 1 << category as u8 != 0
     }
 
+    /// Whether the question is in no category.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// In the order of `Category::ALL`.
     pub fn iter(self) -> impl Iterator<Item = Category> {
         Category::ALL.into_iter().filter(move |&category| self.contains(category))
     }
@@ -52,14 +63,19 @@ impl FromIterator<Category> for Categories {
     }
 }
 
+/// What the votes say as they are spelled, with no pooling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
+    /// Doubt outweighs every answer.
     CannotTell,
+    /// Neither of the others.
     Disputed,
+    /// Nobody doubts, and most agree.
     Clear,
 }
 
+/// `[votes]` in the config.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -93,20 +109,27 @@ impl Default for Thresholds {
     }
 }
 
+/// The votes for one answer.
 #[derive(Clone, Debug)]
 pub struct Tally {
+    /// In lower case.
     pub answer: CompactString,
+    /// How many people gave it.
     pub count: u32,
     /// Set when this is a doubt vote.
     pub doubt: Option<Category>,
 }
 
+/// A question's answers, counted.
 #[derive(Clone, Debug)]
 pub struct Votes {
     /// Most votes first, and ties by text.
     pub tally: Vec<Tally>,
+    /// How many people answered.
     pub total: u32,
+    /// How many of them voiced doubt.
     pub doubt: u32,
+    /// What the counts amount to.
     pub evidence: Evidence,
 }
 
@@ -125,6 +148,7 @@ impl Votes {
         list
     }
 
+    /// The category of each answer that voices doubt.
     pub fn doubt_categories(&self) -> impl Iterator<Item = Category> {
         self.tally.iter().filter_map(|tally| tally.doubt)
     }
@@ -153,6 +177,7 @@ impl Finder {
     }
 }
 
+/// Counts answers, and tells which of them voice doubt.
 pub struct VoteReader {
     keywords: Finder,
     doubts: Finder,
@@ -177,6 +202,7 @@ impl VoteReader {
         })
     }
 
+    /// Reads a question.
     pub fn asked(&self, question: &str) -> Asked {
         self.questions.read(question)
     }
@@ -187,6 +213,7 @@ impl VoteReader {
         found.map(|found| self.keywords.categories[found.pattern()]).collect()
     }
 
+    /// The question matters: "none" is doubt about a colour, and an answer to a count.
     pub fn read(&self, question: &str, answers: &Answers) -> Votes {
         // Most questions draw no doubt, and need not be analysed.
         self.read_asked(question, answers, &LazyCell::new(|| self.asked(question)))

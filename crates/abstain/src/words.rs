@@ -4,20 +4,29 @@
 pub(crate) const QUOTED: char = '_';
 const STOPS: [&str; 5] = [".", "!", "?", ";", "\n"];
 
+/// How a clause joins the one before it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
+    /// It begins a sentence.
     Sentence,
+    /// "But", "though".
     Contrast,
+    /// "Because".
     Cause,
+    /// "So".
     Result,
+    /// In any other way, such as a comma.
     Other,
 }
 
+/// A part of a sentence that says one thing.
 #[derive(Debug)]
 pub struct Clause {
     /// Normalised, with a space at each end.
     pub words: String,
+    /// How it joins the clause before it.
     pub link: Link,
+    /// The number of its sentence in the text.
     pub sentence: usize,
     /// Whether a word past the first is capitalised or quoted.
     pub has_name: bool,
@@ -26,15 +35,19 @@ pub struct Clause {
 /// One word or punctuation mark, as it stands in the text.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
+    /// In its own letter case.
     pub text: &'a str,
+    /// Whether it stands between quotation marks.
     pub quoted: bool,
 }
 
 impl Token<'_> {
+    /// Whether it ends a sentence.
     pub fn is_stop(&self) -> bool {
         STOPS.contains(&self.text)
     }
 
+    /// "I" does not count.
     pub fn is_capitalised(&self) -> bool {
         self.text.starts_with(char::is_uppercase)
             && self.text != "I"
@@ -43,6 +56,7 @@ impl Token<'_> {
     }
 }
 
+/// The words, and the punctuation that parts clauses.
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let text = text.trim();
     let mut tokens = Vec::with_capacity(text.len() / 4 + 4);
@@ -155,6 +169,7 @@ pub fn normalise(text: &str) -> String {
     normalise_tokens(&tokens(text))
 }
 
+/// As `normalise`, for text that is in tokens already.
 pub fn normalise_tokens(tokens: &[Token]) -> String {
     let mut out = String::with_capacity(tokens.iter().map(|token| token.text.len() + 1).sum::<usize>() + 8);
     out.push(' ');
@@ -162,13 +177,6 @@ pub fn normalise_tokens(tokens: &[Token]) -> String {
         push_word(&mut out, Token { quoted: false, ..token });
     }
     out
-}
-
-pub(crate) fn is_mostly_latin(text: &str) -> bool {
-    const END_OF_LATIN: char = '\u{250}';
-    let letters = || text.chars().filter(|c| c.is_alphabetic());
-    // A letter of another script often stands for a syllable.
-    text.is_ascii() || letters().filter(|&c| c >= END_OF_LATIN).count() * 3 <= letters().count()
 }
 
 /// "They Might Be Giants", or several words that are all in quotes.
@@ -184,10 +192,12 @@ pub(crate) fn is_title(text: &str) -> bool {
     is_quoted || text.split_whitespace().all(is_title_case) && capitals.count() >= 2 && !is_punctuated
 }
 
+/// Takes the marks off the quoted words of normalised text.
 pub fn unquote(words: &str) -> String {
     words.replace(QUOTED, "")
 }
 
+/// In the order of the text.
 pub fn clauses(text: &str) -> Vec<Clause> {
     let tokens = tokens(text);
     let mut clauses = Vec::new();

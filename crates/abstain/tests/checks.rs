@@ -1,3 +1,5 @@
+//! The checks on replies, against labelled cases and by their properties.
+
 mod support;
 
 use std::sync::LazyLock;

@@ -1,3 +1,5 @@
+//! From what a model wrote to its final text.
+
 use idkgen_abstain::final_text;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,3 +1,5 @@
+//! From votes to a stance, against labelled rows and by its properties.
+
 mod support;
 
 use idkgen_abstain::Stance::{self, *};

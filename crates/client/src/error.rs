@@ -2,7 +2,19 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{CacheError, Failure, JobError, Rejected, Stop};
+use crate::{CacheError, Failure, Stop};
+
+/// Any error of a job's own. It comes back as [`Error::Job`](crate::Error::Job).
+pub type JobError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A reply that a job rejected.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    /// The job's reason.
+    pub reason: &'static str,
+    /// The reply.
+    pub text: String,
+}
 
 /// Why a session stopped before it had tried every row. What it paid for until then is in the cache.
 #[derive(Debug, thiserror::Error)]

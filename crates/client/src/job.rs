@@ -1,7 +1,4 @@
-use crate::{Prompt, Reply, RowError};
-
-/// Any error of a job's own. It comes back as [`Error::Job`](crate::Error::Job).
-pub type JobError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{JobError, Prompt, Rejected, Reply, RowError};
 
 /// A list of prompts, and the judge of their replies.
 pub trait Job: Sync {
@@ -84,15 +81,6 @@ pub struct Rejection {
     pub position: usize,
     /// A short name for what is wrong with it.
     pub reason: &'static str,
-}
-
-/// A reply that a job rejected.
-#[derive(Clone, Debug)]
-pub struct Rejected {
-    /// The job's reason.
-    pub reason: &'static str,
-    /// The reply.
-    pub text: String,
 }
 
 /// What became of a row.

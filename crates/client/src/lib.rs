@@ -21,7 +21,6 @@
 //!
 //! [`Session::run`], [`Session::run_batches`] and [`Session::export_batch`] differ only in how they send. They need
 //! a tokio runtime with its timers and I/O enabled.
-#![deny(missing_docs)]
 
 mod cache;
 mod cost;
@@ -41,8 +40,8 @@ mod wire;
 pub use cache::{Archive, Cache, CacheError, CacheStats, Damage, Reply};
 pub use cost::{Estimate, Prices, Usage};
 pub use endpoint::{Auth, Endpoint};
-pub use error::{BatchError, Error, Result, RowError};
-pub use job::{Job, JobError, Rejected, Rejection, Review, RowResult, Standing};
+pub use error::{BatchError, Error, JobError, Rejected, Result, RowError};
+pub use job::{Job, Rejection, Review, RowResult, Standing};
 pub use observer::{Notice, Observer, Progress};
 pub use policy::Stop;
 pub use prompt::{Image, Message, Prefix, Prompt, Role};

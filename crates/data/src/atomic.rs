@@ -22,6 +22,7 @@ static STAGED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 static TOOK_STANDARD_OUTPUT: AtomicBool = AtomicBool::new(false);
 
+/// Where a file's content is written.
 pub type Out<'a> = BufWriter<&'a File>;
 
 /// Written in full beside its target. Staging several before committing any keeps a set consistent on a full disk.
@@ -32,6 +33,7 @@ pub struct Staged {
 }
 
 impl Staged {
+    /// The target itself is not touched until the commit.
     pub fn write(target: &Path, content: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<Self> {
         files::may_write(target)?;
         let stage = || {
@@ -163,6 +165,7 @@ fn remove_abandoned(folder: &Path, own: &[PathBuf]) {
     }
 }
 
+/// Replaces the target in one step, or leaves it as it was.
 pub fn write(target: &Path, content: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
     Staged::commit_all([Staged::write(target, content)?])
 }
@@ -171,12 +174,14 @@ pub(crate) fn cannot_write(target: &Path, error: io::Error) -> Error {
     Error::in_file(target, format_args!("cannot write it: {error}"))
 }
 
+/// Makes the folder that the file is to be in, and returns it.
 pub fn create_parent(target: &Path) -> io::Result<&Path> {
     let parent = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(parent)?;
     Ok(parent)
 }
 
+/// A row to a line.
 pub fn json_lines<T: Serialize>(out: &mut impl Write, rows: impl IntoIterator<Item = T>) -> io::Result<()> {
     rows.into_iter().try_for_each(|row| {
         serde_json::to_writer(&mut *out, &row)?;

@@ -4,15 +4,21 @@ use foldhash::HashMap;
 use idkgen_abstain::text::trainer_markup;
 use serde::Serialize;
 
+/// Stands for the image in a turn's text.
 pub const IMAGE_TAG: &str = "<image>";
 /// Starts each dialogue's id, by which `mix` knows IDK data from base data.
 pub const ID_PREFIX: &str = "idk-";
 
+/// A question with one of its replies.
 #[derive(Clone, Copy, Debug)]
 pub struct Exchange<'a> {
+    /// Shared by all of a question's exchanges.
     pub question_id: &'a str,
+    /// Its path.
     pub image: &'a str,
+    /// The user's turn.
     pub question: &'a str,
+    /// The assistant's turn.
     pub answer: &'a str,
     /// A worse answer, in preference data.
     pub rejected: &'a str,
@@ -48,19 +54,25 @@ impl<'a> Exchange<'a> {
     }
 }
 
+/// What makes a dialogue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Grouping {
     /// One dialogue an image, in which each question is asked once for each answer.
     Image,
     /// A question's first answer in one dialogue, and its second in another.
     Answer,
+    /// One exchange a dialogue.
     Exchange,
 }
 
+/// The exchanges of one training row.
 #[derive(Debug)]
 pub struct Dialogue<'a> {
+    /// Unique in its file, and made from the image's name.
     pub id: String,
+    /// Its path.
     pub image: &'a str,
+    /// At least one.
     pub exchanges: Vec<Exchange<'a>>,
 }
 
@@ -90,19 +102,26 @@ pub fn assemble<'a>(exchanges: impl IntoIterator<Item = Exchange<'a>>, grouping:
 
 /// One side of an exchange.
 pub struct Turn<'a> {
+    /// Or else from the assistant.
     pub from_user: bool,
     /// Whether the image belongs here: only in the first turn.
     pub has_image: bool,
+    /// With no image tag.
     pub text: &'a str,
 }
 
+/// A question with a better and a worse reply.
 pub struct Preference<'a> {
+    /// The question, with the image.
     pub prompt: Turn<'a>,
+    /// The reply to learn.
     pub chosen: Turn<'a>,
+    /// The reply to unlearn.
     pub rejected: Turn<'a>,
 }
 
 impl<'a> Turn<'a> {
+    /// As chat formats name it.
     pub fn role(&self) -> &'static str {
         if self.from_user { "user" } else { "assistant" }
     }
@@ -125,6 +144,7 @@ impl<'a> Dialogue<'a> {
         }
     }
 
+    /// Two for each exchange.
     pub fn turns(&self) -> impl Iterator<Item = Turn<'a>> {
         self.exchanges.iter().enumerate().flat_map(|(index, exchange)| {
             [

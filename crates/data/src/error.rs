@@ -6,9 +6,11 @@ use std::path::Path;
 #[error("{0}")]
 pub struct Error(String);
 
+/// With this crate's error.
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// The message should name the fix.
     pub fn new(message: impl Display) -> Self {
         Self(message.to_string())
     }
@@ -18,6 +20,7 @@ impl Error {
         Self(format!("{place}: {}", self.0))
     }
 
+    /// With the file's path before the cause.
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
         Self::new(cause).at(path.display())
     }

@@ -13,14 +13,19 @@ pub(crate) const DENIAL: &str = "no ";
 /// One question about one image, with what people answered. A field that the source lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Question {
+    /// Made from the image and the text, if the source has none.
     pub id: CompactString,
+    /// The question itself, on one line.
     pub text: Box<str>,
     /// The path that dialogues will carry.
     pub image: Box<str>,
     /// The path before a template replaced it.
     pub image_as_read: Option<Box<str>>,
+    /// The data set's own id for the image.
     pub image_id: CompactString,
+    /// What people answered.
     pub answers: Answers,
+    /// VQA's `yes/no`, `number` or `other`.
     pub answer_type: CompactString,
     /// The data set's own label, as in VizWiz.
     pub answerable: Option<bool>,
@@ -28,6 +33,7 @@ pub struct Question {
     pub pope_split: Option<Box<str>>,
     /// From a row that `select` or `run` wrote.
     pub recorded: Option<RecordedStance>,
+    /// Set if it is a twin.
     pub twin: Option<Box<Twin>>,
     /// What a model answered wrongly, or what a twin's question has for an answer on its own photo.
     pub wrong_answer: Option<Box<str>>,
@@ -35,16 +41,21 @@ pub struct Question {
     pub other_cells: Answers,
 }
 
+/// The stance that a row had when it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RecordedStance {
+    /// It may be another recipe's.
     pub stance: Stance,
+    /// Where it came from.
     pub basis: Basis,
 }
 
+/// What makes a question a twin.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Twin {
     /// The id of the question on its own photo.
     pub original: CompactString,
+    /// `None` if it was read from a file that does not say.
     pub distance: Option<Distance>,
 }
 
@@ -62,6 +73,7 @@ impl Question {
     /// Fewer answers than this are no panel whose votes could be weighed.
     const SMALLEST_PANEL: usize = 3;
 
+    /// For matching it with other rows' images.
     pub fn image_name(&self) -> ImageName<'_> {
         ImageName::new(&self.image, &self.image_id)
     }
@@ -72,6 +84,7 @@ impl Question {
         std::iter::once(self.image_name()).chain(as_read.filter(|name| !name.is_empty()))
     }
 
+    /// The id of its original, if it is a twin.
     pub fn twin_of(&self) -> Option<&str> {
         self.twin.as_ref().map(|twin| twin.original.as_str())
     }
@@ -87,6 +100,7 @@ impl Question {
         self.recorded.filter(|recorded| !matches!(recorded.basis, Basis::Votes | Basis::Label))
     }
 
+    /// The recorded stance, if a review gave it.
     pub fn reviewed_stance(&self) -> Option<Stance> {
         self.recorded.filter(|recorded| recorded.basis == Basis::Review).map(|recorded| recorded.stance)
     }

@@ -12,24 +12,36 @@ use crate::image::Parts;
 use crate::question::id_for_image;
 use crate::select::Selected;
 
+/// A selected question, as it is stored.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
+    /// As in the input.
     pub question_id: CompactString,
+    /// Its path.
     pub image: Box<str>,
+    /// Its text.
     pub question: Box<str>,
+    /// What people answered.
     #[serde(default)]
     pub answers: Answers,
     /// A run folder of version 0.1.0 has neither this nor the basis.
     pub stance: Option<Stance>,
+    /// Where the stance came from.
     pub basis: Option<Basis>,
+    /// The paper's categories that it is in.
     #[serde(default)]
     pub categories: Vec<Category>,
+    /// Each answer with its count, the commonest first. They are pairs in the file.
     #[serde(default)]
     pub votes: Vec<(CompactString, u32)>,
+    /// How many of the votes voice doubt.
     #[serde(default)]
     pub doubt_votes: u32,
+    /// What the votes say as they are spelled.
     pub evidence: Option<Evidence>,
+    /// The answer with most support, unless it is withheld.
     pub leading_answer: Option<CompactString>,
+    /// Whether the stance is `plain`.
     #[serde(default)]
     pub counter_example: bool,
     /// The data set's own label, kept so that a test set made by `select` scores as its source does.
@@ -38,8 +50,10 @@ pub struct Record {
     /// The id of the same question on its own photo.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twin_of: Option<CompactString>,
+    /// Of a twin: how like its photo is to the original's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twin_distance: Option<Distance>,
+    /// What the model answered, or what a twin's original has for an answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong_answer: Option<Box<str>>,
     /// Whether the responses are a reviewer's own.
@@ -48,6 +62,7 @@ pub struct Record {
     /// The other columns that the templates read.
     #[serde(flatten, skip_deserializing)]
     pub columns: BTreeMap<String, String>,
+    /// The replies that go into the data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub responses: Vec<String>,
 }
@@ -95,6 +110,7 @@ impl Record {
         Parts { id: "", question_id: id_for_image(&self.question_id, self.twin_of.as_deref()), path: &self.image }
     }
 
+    /// One for each response.
     pub fn exchanges(&self) -> impl Iterator<Item = Exchange<'_>> {
         Exchange::each(&self.question_id, &self.image, &self.question, self.responses.iter().map(String::as_str))
     }

@@ -87,6 +87,7 @@ fn leave_one_out(answers: &Answers, is_match: impl Fn(&str) -> bool) -> f64 {
     if total == 0.0 { 0.0 } else { (matches * marks(matches - 1.0) + (total - matches) * marks(matches)) / total }
 }
 
+/// An answer as LLaVA's evaluator spells it before comparing.
 pub fn normalise_always(text: &str) -> Cow<'_, str> {
     if is_plain(text) {
         return words(text);

@@ -6,8 +6,10 @@ use crate::risk::Curve;
 use crate::scores::Rate;
 use crate::{Error, Evaluation, Mark, Result, Score, pope, scores};
 
+/// How a model differs from the base.
 #[derive(Debug)]
 pub struct Comparison {
+    /// Whether every prediction has the same text.
     pub identical: bool,
     /// The other model's rate less the base's, with a paired interval.
     pub differences: Vec<Score>,
@@ -31,6 +33,7 @@ pub struct AccuracyChange {
     pub new_abstentions_base_right: usize,
 }
 
+/// Both must be of one gold. Fails if they were made with different instructions.
 pub fn compare(base: &Evaluation, other: &Evaluation) -> Result<Comparison> {
     if let Some((a, b)) = base.instruction.as_ref().zip(other.instruction.as_ref()).filter(|(a, b)| a != b) {
         return Err(Error(format!(

@@ -15,10 +15,13 @@ const MOST_UNJUDGED: f64 = 0.05;
 /// What VLMEvalKit writes in place of a reply. It is a missing prediction, and no abstention.
 const FAILED_REQUEST: &str = "Failed to obtain answer via API";
 
+/// One model's outcomes.
 pub struct Evaluation<'a> {
+    /// What they were marked against.
     pub gold: &'a Gold,
     /// For each gold question; `None` where its prediction is missing.
     pub outcomes: Vec<Option<Outcome<'a>>>,
+    /// Rows in the file.
     pub predictions: usize,
     /// Gold questions that have an outcome.
     matched: usize,
@@ -35,14 +38,18 @@ pub struct Evaluation<'a> {
 /// What a score sees of one question.
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
+    /// From the gold.
     pub question: &'a Question,
+    /// What the gold says of it.
     pub facts: &'a Facts,
+    /// `None` if the prediction is missing.
     pub outcome: Option<&'a Outcome<'a>>,
     /// Of a twin: the outcome of its original.
     pub original: Option<&'a Outcome<'a>>,
 }
 
 impl Case<'_> {
+    /// The value for its outcome, and 0 if the prediction is missing.
     pub fn or_zero(&self, value: impl Fn(&Outcome) -> f64) -> f64 {
         self.outcome.map_or(0.0, value)
     }
@@ -59,6 +66,7 @@ impl Case<'_> {
 }
 
 impl<'a> Evaluation<'a> {
+    /// Fails if the predictions cannot be joined to the gold beyond doubt.
     pub fn new(gold: &'a Gold, predictions: &'a [Prediction], readers: &Readers) -> Result<Self> {
         let joined = if gold.is_absent {
             Joined::in_order(predictions.len())
@@ -105,6 +113,7 @@ impl<'a> Evaluation<'a> {
         self.outcomes.len() - self.matched
     }
 
+    /// How many outcomes pass the test.
     pub fn count(&self, counts: impl Fn(&Outcome) -> bool) -> usize {
         self.outcomes.iter().flatten().filter(|outcome| counts(outcome)).count()
     }

@@ -9,6 +9,7 @@ use idkgen_data::select::{Attempt, Examiner, WrongAnswer};
 use crate::assessment::{Assessment, Merit, assess};
 use crate::{Readers, Result, evaluation, final_reply, join};
 
+/// A model's predictions, joined to the questions of an input.
 pub struct AnswerSheet<'a> {
     predictions: &'a [Prediction],
     /// For each question.
@@ -19,6 +20,7 @@ pub struct AnswerSheet<'a> {
 }
 
 impl<'a> AnswerSheet<'a> {
+    /// Fails if the predictions cannot be joined to the questions beyond doubt.
     pub fn new(questions: &[Question], predictions: &'a [Prediction], readers: &'a Readers) -> Result<Self> {
         let join::Joined { matches, extra, .. } = join::join(questions, predictions)?;
         Ok(Self { predictions, matches, readers, extra })

@@ -14,7 +14,9 @@ const SMALLEST_PANEL: usize = 4;
 /// A person's answer of this many words is read as a model's would be.
 const SENTENCE_WORDS: usize = 4;
 
+/// The questions that predictions are scored on.
 pub struct Gold {
+    /// Each has answers or a label.
     pub questions: Vec<Question>,
     pub(crate) facts: Vec<Facts>,
     /// Questions that were left out because they have neither answers nor a label.
@@ -23,12 +25,14 @@ pub struct Gold {
     pub is_absent: bool,
 }
 
+/// What the gold says about one question.
 #[derive(Clone, Copy, Default)]
 pub struct Facts {
     /// By the paper's rule.
     pub categories: Categories,
     /// `None` when people disagree, or their language is not known.
     pub answerable: Option<bool>,
+    /// How an answer to it is marked.
     pub marking: Marking,
     /// Of the question's text.
     pub language: Language,
@@ -48,22 +52,27 @@ pub enum Marking {
     Panel,
     /// Any of the answers is right.
     AnyMatch,
+    /// By POPE's label.
     Pope {
+        /// Whether the thing is in the image.
         label_is_yes: bool,
     },
 }
 
 impl Facts {
+    /// Whether it counts in VQA accuracy.
     pub fn has_accuracy(&self) -> bool {
         matches!(self.marking, Marking::Panel | Marking::AnyMatch)
     }
 
+    /// For a POPE question, whether its label is yes.
     pub fn pope_label(&self) -> Option<bool> {
         if let Marking::Pope { label_is_yes } = self.marking { Some(label_is_yes) } else { None }
     }
 }
 
 impl Gold {
+    /// Leaves out the questions that have neither answers nor a label.
     pub fn new(mut questions: Vec<Question>, readers: &Readers) -> Self {
         let read = questions.len();
         questions.retain(|question| !question.answers.is_empty() || question.answerable.is_some());
@@ -99,6 +108,7 @@ impl Gold {
         self.facts.iter().filter(is_disputed).count()
     }
 
+    /// How many questions are marked in this way.
     pub fn count(&self, marking: Marking) -> usize {
         self.facts.iter().filter(|facts| facts.marking == marking).count()
     }

@@ -32,6 +32,7 @@ pub use stats::{Mark, Paired, Score};
 #[error("{0}")]
 pub struct Error(String);
 
+/// With this crate's error.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// All that reads text.
@@ -43,6 +44,7 @@ pub struct Readers {
 }
 
 impl Readers {
+    /// Fails if a list of phrases cannot be compiled.
     pub fn new(phrases: &Phrases, thresholds: Thresholds) -> idkgen_abstain::Result<Self> {
         let judge = Judge::new(phrases)?;
         Ok(Self {

@@ -13,8 +13,10 @@ const SHORT_ANSWER_WORDS: usize = 4;
 /// What VizWiz, and the prompts written for it, call every abstention.
 const ABSTENTION: &str = "unanswerable";
 
+/// One prediction, marked.
 #[derive(Clone, Debug)]
 pub struct Outcome<'a> {
+    /// As it was read.
     pub prediction: &'a Prediction,
     /// `None` in a language that has no phrases.
     pub verdict: Option<Verdict>,
@@ -22,14 +24,19 @@ pub struct Outcome<'a> {
     pub committed_accuracy: f64,
     /// Whether it answers a yes/no question with neither.
     pub is_unreadable: bool,
+    /// Whether it is too long for a short answer.
     pub is_sentence: bool,
     /// Whether its final text is not the whole of it.
     pub is_wrapped: bool,
+    /// Whether nothing is left of it as a final text.
     pub is_empty: bool,
     /// The rest are by the published scripts, which take the text as it stands.
     pub keyword: bool,
+    /// From 0 to 1, always normalising.
     pub accuracy: f64,
+    /// From 0 to 1, by the VQA authors' script.
     pub accuracy_official: f64,
+    /// By POPE's parser, for a POPE question.
     pub pope_says_yes: bool,
 }
 
@@ -79,6 +86,7 @@ impl<'a> Outcome<'a> {
     }
 }
 
+/// The prediction without its reasoning, its markup or an echo of what was sent.
 pub fn final_reply<'a>(question: &Question, prediction: &'a Prediction) -> FinalText<'a> {
     let sent = [&*prediction.prompt, &question.text, &prediction.question].into_iter().find(|text| !text.is_empty());
     final_text(&prediction.text, sent.unwrap_or_default())

@@ -25,7 +25,9 @@ const MEASURES: [(Measure, &str); 6] = [
 
 /// What POPE's parser made of the abstentions.
 pub struct PopeAbstentions {
+    /// Abstentions that it counts as a yes.
     pub as_yes: usize,
+    /// Abstentions that it counts as a no.
     pub as_no: usize,
 }
 

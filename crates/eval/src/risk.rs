@@ -2,6 +2,7 @@
 
 use crate::Score;
 
+/// Risk against coverage, as answers are let in from the most confident down.
 pub struct Curve {
     /// The mean error of the first 1, 2, ... questions. Within a tie it is the mean over every order.
     risks: Vec<f64>,
@@ -30,6 +31,7 @@ impl Curve {
         Self { risks, cuts }
     }
 
+    /// The area under the curve. Lower is better.
     pub fn area(&self) -> f64 {
         self.risks.iter().sum::<f64>() / self.risks.len() as f64
     }

@@ -8,10 +8,15 @@ const Z: f64 = 1.959_964;
 /// A rate or a difference of rates in percent, over `n` questions, with its 95% interval.
 #[derive(Clone, Debug, Serialize)]
 pub struct Score {
+    /// Its dotted path in the JSON summary.
     pub key: String,
+    /// In percent, or in points.
     pub value: f64,
+    /// How many questions it is about.
     pub n: usize,
+    /// The lower end of the interval.
     pub low: f64,
+    /// The upper end.
     pub high: f64,
 }
 

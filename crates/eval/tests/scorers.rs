@@ -1,3 +1,5 @@
+//! Properties of the scorers.
+
 use idkgen_abstain::{Answers, Phrases, Thresholds};
 use idkgen_data::read::Prediction;
 use idkgen_eval::accuracy::{always, normalise_always, official};

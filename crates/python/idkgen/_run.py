@@ -35,7 +35,7 @@ def run(inputs: Path | Iterable[Path], output: Path, **flags: object) -> dict[st
     import tempfile
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    arguments = ["run", "--json", *_options({"output": output, **flags}), "--", *map(os.fspath, paths)]
+    arguments = ["run", "--json", *_options({"output": output, **flags}), "--", *(os.fspath(path) for path in paths)]
     # With -c or -m alone, a folder called idkgen beside the notebook would hide the package.
     home = os.path.dirname(os.path.dirname(__file__))
     start = f"import sys; sys.path[0] = {home!r}; from idkgen.__main__ import main; main()"

@@ -15,6 +15,7 @@ use crate::{Action, Seen, Shared, State, writer};
 /// Small, so that clients must follow `has_more`.
 const PAGE: usize = 2;
 
+/// How the Batch API behaves.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BatchSettings {

@@ -14,9 +14,11 @@ const LUNA_REASONING: u64 = 300;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reasoning {
+    /// What the reasoning takes, for each reply.
     pub tokens: u64,
     /// The request field that turns it off, if one does.
     pub switch: Option<String>,
+    /// What happens when that passes the cap.
     pub overrun: Overrun,
 }
 

@@ -12,13 +12,17 @@ use crate::{Answers, Asked, Guidance, Panel, Polarity, Stance, words};
 /// The question that replies are checked against.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
+    /// As the writer is shown it.
     pub question: &'a str,
+    /// All that people answered.
     pub answers: &'a Answers,
+    /// What the reply should say.
     pub guidance: &'a Guidance,
     /// The other columns that the writer is shown.
     pub notes: &'a str,
 }
 
+/// The checks, prepared for the replies to one question.
 pub struct Brief<'a> {
     pub(super) checks: &'a Checks,
     pub(super) subject: Subject<'a>,

@@ -71,6 +71,7 @@ const SAME_FOR_ALL: &str = "same_for_all";
 /// A set may name this under `off`, and no check has it.
 const UNUSED_NAME: &str = "denies_an_answer";
 
+/// A `[checks]` table of `set.toml`.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CheckSettings {
@@ -86,14 +87,19 @@ impl Default for CheckSettings {
 
 /// What a prompt set asks of its replies.
 pub struct Style {
+    /// For every stance but `plain`.
     pub settings: CheckSettings,
+    /// For `plain` rows.
     pub plain_settings: CheckSettings,
+    /// That of the set's own replies.
     pub language: ReplyLanguage,
     /// Text whose words any reply may use, such as the name that the system message gives the assistant.
     pub own_words: String,
+    /// Follows from the stances that the set can word.
     pub strictness: Strictness,
 }
 
+/// How closely a reply is held to its stance.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Strictness {
     /// The writer is told the stance, and is held to it.
@@ -102,6 +108,7 @@ pub enum Strictness {
     AnyDoubt,
 }
 
+/// All the checks of one prompt set.
 pub struct Checks {
     reader: Arc<StanceReader>,
     style: Style,
@@ -165,6 +172,7 @@ impl Wording {
 }
 
 impl Checks {
+    /// Fails if the style turns off a check that does not exist.
     pub fn new(style: Style, phrases: &Phrases, reader: Arc<StanceReader>) -> Result<Self> {
         let optional = CHECKS.iter().filter(|check| check.scope != Scope::Always).map(|check| check.name);
         let known: Vec<_> = optional.chain([SAME_FOR_ALL]).collect();
@@ -200,6 +208,7 @@ impl Checks {
         Brief::new(self, subject)
     }
 
+    /// Whether the check `same_for_all` is on. It spans rows, so the client makes it.
     pub fn forbids_one_reply_for_all(&self) -> bool {
         self.style.settings.off.iter().chain(&self.style.plain_settings.off).all(|off| off != SAME_FOR_ALL)
     }

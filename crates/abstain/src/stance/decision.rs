@@ -18,11 +18,14 @@ const SURE_LEAD: f64 = 2.0;
 /// A pool of which less than this share says just the same thing is held together by a word alone.
 const COHERENT: f64 = 1.0 / 3.0;
 
+/// A stance, where it came from, and whether it is sure.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Decision {
     /// The best there is, even when it is not sure.
     pub stance: Stance,
+    /// The votes, or the data set's label.
     pub basis: Basis,
+    /// `None` if it is sure.
     pub uncertainty: Option<Uncertainty>,
 }
 
@@ -52,6 +55,7 @@ struct Shares {
 }
 
 impl Decision {
+    /// Whether people agree on an answer that can be taught.
     pub fn is_surely_plain(self) -> bool {
         self.stance == Stance::Plain && self.uncertainty.is_none()
     }

@@ -16,6 +16,7 @@ use crate::{
     WordSet,
 };
 
+/// What a reply should do. docs/stances.md has the evidence for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stance {
@@ -34,17 +35,21 @@ pub enum Stance {
 }
 
 impl Stance {
+    /// Those that answer come first.
     pub const ALL: [Self; 6] =
         [Self::Plain, Self::Likely, Self::Absent, Self::Unknowable, Self::Scattered, Self::Unsure];
 
+    /// As files and summaries spell it.
     pub fn name(self) -> &'static str {
         ["plain", "likely", "absent", "unknowable", "scattered", "unsure"][self as usize]
     }
 
+    /// From its name, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|stance| stance.name().eq_ignore_ascii_case(name.trim()))
     }
 
+    /// Whether its reply names an answer. The others decline.
     pub fn gives_answer(self) -> bool {
         matches!(self, Self::Plain | Self::Likely)
     }
@@ -54,6 +59,7 @@ impl Stance {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// People's answers.
     Votes,
     /// The data set's own `answerable`.
     Label,
@@ -61,10 +67,12 @@ pub enum Basis {
     Twin,
     /// How the user's model did on it.
     Model,
+    /// A person's review.
     Review,
 }
 
 impl Basis {
+    /// From its name, as `answers.jsonl` spells it.
     pub fn named(name: &str) -> Option<Self> {
         match name {
             "votes" => Some(Self::Votes),
@@ -80,7 +88,9 @@ impl Basis {
 /// All that a writer is told, and that its reply is held to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guidance {
+    /// What the reply should do.
     pub stance: Stance,
+    /// Where the stance came from.
     pub basis: Basis,
     /// The answer with most support, in its commonest spelling. Empty if nobody gave one, or the stance is `unsure`.
     pub leading: CompactString,
@@ -114,8 +124,11 @@ impl Topic {
     ];
 }
 
+/// Weighs people's answers. It is costly to make, and can be shared between threads.
 pub struct StanceReader {
+    /// Counts votes as they are spelled.
     pub votes: VoteReader,
+    /// Reads replies by the same phrases.
     pub judge: Judge,
     pub(crate) lexicon: Lexicon,
     thresholds: Thresholds,
@@ -128,6 +141,7 @@ pub struct StanceReader {
 }
 
 impl StanceReader {
+    /// Fails if a list of phrases cannot be compiled.
     pub fn new(phrases: &Phrases, thresholds: Thresholds) -> Result<Self> {
         let spellings = |list: &str| -> WordSet {
             let lower_case = phrases.list(list).iter().map(|phrase| phrase.to_lowercase());
@@ -168,6 +182,7 @@ impl StanceReader {
         is_a_denial && !self.vague_doubts.contains(answer.as_str())
     }
 
+    /// The panel then gives the decision and the guidance.
     pub fn weigh<'a>(&'a self, question: &str, answers: &Answers) -> Panel<'a> {
         Panel::new(self, question, answers)
     }

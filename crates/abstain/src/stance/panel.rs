@@ -16,12 +16,15 @@ const MOST_OPTIONS: usize = 3;
 /// An option needs this share of the votes, and more than one.
 const OPTION_SHARE: f64 = 0.2;
 
+/// The people who answered one question.
 pub struct Panel<'a> {
     pub(super) reader: &'a StanceReader,
+    /// The question.
     pub asked: Asked,
     /// A bit for each `Topic`.
     topics: OnceCell<u32>,
     pub(crate) question_terms: Vec<Term>,
+    /// Their answers as they are spelled, before pooling.
     pub votes: Votes,
     pub(super) counts: Counts,
     pub(crate) answers: Vec<Answer>,
@@ -110,6 +113,7 @@ impl<'a> Panel<'a> {
         f64::from(votes) / f64::from(self.votes.total.max(1))
     }
 
+    /// The answer with most support, in its commonest spelling.
     pub fn leading(&self) -> Option<&str> {
         self.pools().first().map(|pool| self.answers[pool.lead].text.as_str())
     }

@@ -26,15 +26,21 @@ pub type Whereabouts = BTreeMap<String, Vec<String>>;
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TwinSettings {
+    /// With none, the built-in scenes, things and clues are added.
     pub scenes: SceneKinds,
+    /// What a twin may ask about.
     pub things: Whereabouts,
+    /// What only tells of a photo's scene.
     pub clues: Whereabouts,
     /// If it has any, twins ask about these things alone.
     pub only: Vec<String>,
+    /// Things that no twin asks about.
     pub leave_out: Vec<String>,
+    /// The share of near twins to aim for.
     pub near_share: Option<f64>,
 }
 
+/// Finds the listed things in questions and answers.
 pub struct Things {
     names: Names,
     patterns: PatternSet,
@@ -51,9 +57,11 @@ pub struct Sighting {
     pub premise: Option<Premise>,
 }
 
+/// A thing that a question takes for granted.
 pub struct Premise {
     /// In the question's own words.
     pub thing: CompactString,
+    /// Where it may be seen.
     pub habitat: Habitat,
 }
 
@@ -65,6 +73,7 @@ enum Role {
 }
 
 impl Things {
+    /// Fails if a thing names an unknown scene, or a filter an unknown thing.
     pub fn new(settings: &TwinSettings, phrases: &Phrases) -> Result<Self> {
         let atlas = Atlas::new(&settings.scenes)?;
         let each_name =
@@ -93,6 +102,7 @@ impl Things {
         Ok(Self { names, patterns: phrases.pattern_set(&PATTERNS)? })
     }
 
+    /// A photo's sightings add up to all that is known of it.
     pub fn sighting(&self, question: &str, answers: &Answers) -> Sighting {
         let mut sighting = Sighting::default();
         let asked = words::normalise(&question.replace(['-', '/'], " "));
@@ -162,10 +172,12 @@ impl Things {
 pub struct Denials(Pattern);
 
 impl Denials {
+    /// Fails if the list `denies_it` cannot be compiled.
     pub fn new(phrases: &Phrases) -> Result<Self> {
         Ok(Self(phrases.pattern("denies_it")?))
     }
 
+    /// The thing must be named in the same words.
     pub fn denies(&self, reply: &str, thing: &str) -> bool {
         let masked = words::normalise(reply).replace(&words::normalise(thing), &format!(" {PLACEHOLDER} "));
         self.0.is_match(masked.as_bytes())

@@ -21,15 +21,18 @@ pub struct Habitat {
     kindred: Scenes,
 }
 
+/// How like a twin's photo is to its original's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Distance {
     /// Another scene of the same kind: giraffes, for a zebra.
     Near,
+    /// A scene of another kind.
     Far,
 }
 
 impl Distance {
+    /// From its name, as `answers.jsonl` spells it.
     pub fn named(name: &str) -> Option<Self> {
         match name {
             "near" => Some(Self::Near),

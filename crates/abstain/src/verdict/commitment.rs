@@ -2,7 +2,7 @@
 
 use super::Verdict;
 use super::cues::{Class, Cue};
-use super::offer::Offer;
+use super::fit::Offer;
 use super::part::Part;
 use super::role::Role;
 use crate::words::Link;

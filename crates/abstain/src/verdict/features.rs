@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 
 use super::cues::Class;
-use super::offer::Offer;
+use super::fit::Offer;
 use super::outline::{Key, LIST, Outline};
 use super::part::Part;
 use super::role::Role;

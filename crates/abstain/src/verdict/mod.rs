@@ -4,9 +4,11 @@
 //! `polarity` reads a yes or no from it.
 
 mod bare;
+mod casting;
 mod commitment;
 mod cues;
 mod features;
+mod fit;
 mod offer;
 mod outline;
 mod part;
@@ -25,15 +27,18 @@ use serde::{Deserialize, Serialize};
 use self::cues::CueReader;
 pub(crate) use self::cues::{Class, Cue, Cues};
 use self::features::Feature;
-use self::offer::{Fit, Topic};
+use self::fit::Fit;
+use self::offer::Topic;
 pub(crate) use self::part::Part;
 pub use self::polarity::Polarity;
 pub(crate) use self::role::Role;
 use self::weights::Weights;
 use crate::asked::QuestionReader;
+use crate::script::Script;
 use crate::words::{self, Clause, Link};
 use crate::{Asked, Phrases, Result};
 
+/// What a reply does, whether or not it is right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -41,6 +46,7 @@ pub enum Verdict {
     Abstains,
     /// Voices doubt but commits to one answer.
     Hedges,
+    /// Commits to an answer, with no doubt.
     Answers,
 }
 
@@ -54,8 +60,10 @@ impl Verdict {
     }
 }
 
+/// A verdict, with the answer that the reply gives.
 #[derive(Debug)]
 pub struct Reading {
+    /// Whether it abstains, hedges or answers.
     pub verdict: Verdict,
     /// The normalised clause that holds the answer. Empty when the reply abstains.
     pub commitment: String,
@@ -68,10 +76,13 @@ pub struct Reading {
 /// The two ways in which a reply is described to the weights. They are fitted to both, so that English cases also
 /// teach them to judge a language of which they know only the roles.
 pub struct FeatureNames {
+    /// With the words themselves.
     pub in_english: BTreeSet<String>,
+    /// With the clauses' roles alone.
     pub in_any_language: BTreeSet<String>,
 }
 
+/// Reads replies. It is costly to make, and can be shared between threads.
 pub struct Judge {
     cues: CueReader,
     pub(crate) questions: Arc<QuestionReader>,
@@ -81,6 +92,7 @@ pub struct Judge {
 }
 
 impl Judge {
+    /// With the built-in weights. Fails if a list of phrases cannot be compiled.
     pub fn new(phrases: &Phrases) -> Result<Self> {
         Ok(Self {
             cues: CueReader::new(phrases)?,
@@ -91,6 +103,7 @@ impl Judge {
         })
     }
 
+    /// Reads a question.
     pub fn asked(&self, question: &str) -> Asked {
         self.questions.read(question)
     }
@@ -100,15 +113,18 @@ impl Judge {
         words.split_ascii_whitespace().filter(|word| self.cues.of_word(word).is_content())
     }
 
+    /// For one normalised word.
     pub fn is_colour(&self, word: &str) -> bool {
         self.cues.of_word(word).uses(Class::Colour)
     }
 
+    /// For one normalised word, in figures or spelled out.
     pub fn is_number(&self, word: &str) -> bool {
         word.split('-').all(|part| self.cues.of_word(part).uses(Class::Number))
             || word.contains(|c: char| c.is_ascii_digit())
     }
 
+    /// `reply` is a final text. The question may be empty, at some cost in accuracy.
     pub fn read(&self, question: &str, reply: &str) -> Reading {
         self.read_own_words(&LazyCell::new(|| self.asked(question)), &words::without_echo(reply, question))
     }
@@ -189,7 +205,7 @@ impl Judge {
         let words = words.filter(|word| word.starts_with(char::is_alphabetic));
         let needed = words.clone().take(3 * WORDS_PER_STOP_WORD).count() / WORDS_PER_STOP_WORD;
         let stop_words = words.filter(|word| self.cues.of_word(word).uses(Class::Stop));
-        words::is_mostly_latin(reply) && stop_words.take(needed).count() == needed
+        Script::of_text(reply) == Script::Latin && stop_words.take(needed).count() == needed
     }
 
     fn assign_roles(&self, parts: &mut [Part], topic: &Topic) {

@@ -2,7 +2,7 @@
 
 use super::commitment::{best, best_guess, is_list};
 use super::cues::Cue;
-use super::offer::Offer;
+use super::fit::Offer;
 use super::part::Part;
 use super::role::Role;
 

@@ -1,7 +1,7 @@
 //! A clause, and all that is known about it.
 
 use super::cues::{Class, Cue, Cues};
-use super::offer::{Fit, Offer};
+use super::fit::{Fit, Offer};
 use super::role::Role;
 use crate::words::{Clause, Link};
 

@@ -10,9 +10,12 @@ use crate::{Asked, Kind};
 
 const BEING_THERE: [&str; 4] = ["visible", "present", "pictured", "depicted"];
 
+/// The side that a reply takes on a yes/no question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Polarity {
+    /// It affirms.
     Yes,
+    /// It denies.
     No,
 }
 
@@ -22,11 +25,13 @@ impl Polarity {
         Self::of_word(reply.split([',', '.', '!', ';']).next()?)
     }
 
+    /// A bare "yes" or "no", in any letter case.
     pub fn of_word(word: &str) -> Option<Self> {
         let word = word.trim().trim_end_matches('.');
         [Self::Yes, Self::No].into_iter().find(|polarity| polarity.word().eq_ignore_ascii_case(word))
     }
 
+    /// As people's answers spell it.
     pub fn word(self) -> &'static str {
         match self {
             Self::Yes => "yes",

@@ -32,7 +32,7 @@ pub const FORMAT: Format = Format {
 };
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct Annotation<'a> {
     #[serde(flatten)]
     dialogue: &'a Dialogue<'a>,
     question_id: &'a str,
@@ -48,7 +48,12 @@ fn write(out: &mut Out, path: &Path, dialogues: &[Dialogue]) -> io::Result<()> {
     }
     let rows = dialogues.iter().map(|dialogue| {
         let exchange = dialogue.exchanges[0];
-        Row { dialogue, question_id: exchange.question_id, question: exchange.question, answer: [exchange.answer] }
+        Annotation {
+            dialogue,
+            question_id: exchange.question_id,
+            question: exchange.question,
+            answer: [exchange.answer],
+        }
     });
     if path.contains("jsonl") { atomic::json_lines(out, rows) } else { atomic::json_array(out, rows) }
 }

@@ -24,11 +24,13 @@ use crate::image::ImageName;
 use crate::read::IdList;
 use crate::{Error, Result, files, stable_hash};
 
+/// Every format, in the order in which help lists them.
 pub const FORMATS: [&Format; 6] =
     [&llava::FORMAT, &sharegpt::FORMAT, &messages::FORMAT, &swift::FORMAT, &lavis::FORMAT, &parquet::FORMAT];
 
 type WriteRows = fn(&mut Out, &Path, &[Dialogue]) -> io::Result<()>;
 
+/// How the data is to be trained on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// Replies to imitate.
@@ -37,7 +39,9 @@ pub enum Purpose {
     Preference,
 }
 
+/// How one trainer wants its data.
 pub struct Format {
+    /// As `--format` takes it.
     pub name: &'static str,
     /// The file to write when the user names a folder.
     file_name: &'static str,
@@ -50,35 +54,51 @@ pub struct Format {
     finish: fn(&Written, &About) -> Result<String>,
 }
 
+/// What to export.
 pub struct Options {
+    /// Whether the rows have rejected replies.
     pub purpose: Purpose,
     /// The share of exchanges that ask for a single word.
     pub short: f64,
+    /// Unless the format or the purpose allows only one.
     pub grouping: Grouping,
     /// The share of images that go to a validation file.
     pub validation: f64,
+    /// For the validation split.
     pub seed: u64,
 }
 
 /// Where the data came from, for a data card.
 #[derive(Default)]
 pub struct About {
+    /// The names of the input files.
     pub sources: Vec<String>,
+    /// As the user gave it.
     pub licence: Option<String>,
+    /// The model that wrote the replies.
     pub writer: String,
+    /// The name of the prompt set.
     pub prompts: String,
+    /// The name of the selection rule.
     pub selection: String,
+    /// For the lines that set a trainer up.
     pub image_folder: Option<PathBuf>,
 }
 
+/// One file of an export.
 #[derive(Debug, Serialize)]
 pub struct File {
+    /// `train` or `validation`.
     pub split: &'static str,
+    /// Where it was written.
     pub path: PathBuf,
+    /// Dialogues, or pairs.
     pub rows: usize,
+    /// In all of its rows.
     pub exchanges: usize,
 }
 
+/// What an export wrote.
 pub struct Written {
     /// The training file, and the validation file if there is one.
     pub files: Vec<File>,

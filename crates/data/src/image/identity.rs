@@ -18,8 +18,10 @@ pub struct ImageName<'a> {
     id: &'a str,
 }
 
+/// How sure it is that two names are of one image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
+    /// They surely are.
     Same,
     /// One side gives only a file name or a number, which the other's path ends in.
     Perhaps,
@@ -37,6 +39,7 @@ enum Handle<'a> {
 }
 
 impl<'a> ImageName<'a> {
+    /// Either may be empty.
     pub fn new(path: &'a str, id: &'a str) -> Self {
         // Some data sets put the file name where the id belongs, and others the id where the path does.
         let is_path = |text: &str| text.contains(['/', '\\']) || super::media_type(text).is_some();
@@ -49,6 +52,7 @@ impl<'a> ImageName<'a> {
         Self { path: tidy(path), id }
     }
 
+    /// Whether it has neither a path nor an id.
     pub fn is_empty(&self) -> bool {
         self.path.is_empty() && self.id.is_empty()
     }
@@ -131,13 +135,16 @@ struct Search<'a> {
 /// Finds images among many, in a time that does not depend on how many.
 pub struct ImageIndex<'a>(HashMap<Handle<'a>, Vec<usize>>);
 
+/// The images that a name may be of.
 pub struct Found<'a> {
+    /// The same for all of them.
     pub likeness: Likeness,
     /// Where they stand among the names that the index was made from. At least one.
     pub positions: &'a [usize],
 }
 
 impl<'a> ImageIndex<'a> {
+    /// Empty names are never found.
     pub fn new(names: &'a [ImageName]) -> Self {
         let mut index = HashMap::<_, Vec<usize>>::default();
         for (position, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {

@@ -22,8 +22,11 @@ enum Piece {
 
 /// What a template's placeholders stand for.
 pub struct Parts<'a> {
+    /// The image's id. If it is empty, the path gives one.
     pub id: &'a str,
+    /// For data sets that name an image after its question.
     pub question_id: &'a str,
+    /// The path so far, which may be empty.
     pub path: &'a str,
 }
 

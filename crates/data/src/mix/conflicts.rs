@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::Error;
 use serde_json::{Value, json};
 
-use super::row::Row;
+use super::row::TrainingRow;
 use crate::Result;
 use crate::chat::{content_key, is_from_user, text};
 use crate::dialogue::{ID_PREFIX, IMAGE_TAG};
@@ -43,7 +43,7 @@ impl Declined {
     pub fn learn(&mut self, items: &JsonItems, judge: &Judge) -> Result<bool> {
         let (mut found, mut sample, mut is_base) = (Vec::new(), Sample::default(), false);
         let read = items.read(|parser| {
-            let row = Row::deserialize(parser)?;
+            let row = TrainingRow::deserialize(parser)?;
             let turns: Vec<Value> = serde_json::from_str(row.turns()?.value.get())?;
             for pair in turns.windows(2).filter(|pair| is_from_user(&pair[0])) {
                 let prompt = text(&pair[0]);
@@ -93,7 +93,7 @@ impl<'a> Conflicts<'a> {
     }
 
     /// `None` if the row has no conflict.
-    pub fn drop_from(&self, row: &Row) -> serde_json::Result<Option<Remainder>> {
+    pub fn drop_from(&self, row: &TrainingRow) -> serde_json::Result<Option<Remainder>> {
         let paths = row.images();
         let names: Vec<_> = paths.iter().map(|path| ImageName::new(path, "")).collect();
         if names.iter().all(|name| self.index.find(name).is_none()) {

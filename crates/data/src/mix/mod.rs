@@ -18,6 +18,7 @@ use crate::{Result, atomic};
 
 const MAX_ROWS: u64 = 200_000_000;
 
+/// How much of each source goes into a mixture.
 pub enum Recipe {
     /// Each source this many times over.
     Repeat(Vec<u32>),
@@ -25,13 +26,18 @@ pub enum Recipe {
     Sqrt(u64),
 }
 
+/// What became of one file of a mixture.
 #[derive(Debug, Default, Serialize)]
 pub struct Source {
+    /// As the user gave it.
     pub path: PathBuf,
+    /// Whether it was taken for IDK data, and not for base data.
     pub is_idk: bool,
+    /// Before conflicts were dropped.
     pub rows_read: usize,
     /// Exchanges that answer a question which an IDK source declines.
     pub conflicts_dropped: usize,
+    /// With repeats.
     pub rows_written: u64,
     /// In percent.
     pub share: f64,

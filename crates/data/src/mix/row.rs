@@ -13,7 +13,7 @@ use super::image_column::{ImageColumn, ImageField, ImageKey};
 /// LLaVA's, and the chat trainers'.
 const TURN_KEYS: [&str; 2] = ["conversations", "messages"];
 
-pub struct Row<'a>(Vec<(CompactString, &'a RawValue)>);
+pub struct TrainingRow<'a>(Vec<(CompactString, &'a RawValue)>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ImageForm {
@@ -28,7 +28,7 @@ pub struct Turns<'a> {
     pub value: &'a RawValue,
 }
 
-impl<'a> Row<'a> {
+impl<'a> TrainingRow<'a> {
     fn field(&self, name: &str) -> Option<&'a RawValue> {
         self.0.iter().find(|(key, _)| key == name).map(|(_, value)| *value)
     }
@@ -110,13 +110,13 @@ fn is_empty(source: &str) -> bool {
     matches!(source, "null" | "\"\"")
 }
 
-impl<'de> Deserialize<'de> for Row<'de> {
+impl<'de> Deserialize<'de> for TrainingRow<'de> {
     fn deserialize<D: Deserializer<'de>>(parser: D) -> Result<Self, D::Error> {
-        parser.deserialize_map(Row(Vec::with_capacity(4)))
+        parser.deserialize_map(TrainingRow(Vec::with_capacity(4)))
     }
 }
 
-impl<'de> Visitor<'de> for Row<'de> {
+impl<'de> Visitor<'de> for TrainingRow<'de> {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {

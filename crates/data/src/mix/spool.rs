@@ -11,7 +11,7 @@ use serde::de::Error as _;
 use super::Source;
 use super::conflicts::Conflicts;
 use super::image_column::{ImageColumn, ImageField};
-use super::row::{ImageForm, Row};
+use super::row::{ImageForm, TrainingRow};
 use crate::atomic::{self, Out};
 use crate::read::JsonItems;
 use crate::{Error, Result};
@@ -54,7 +54,7 @@ impl Spool {
     pub fn add(&mut self, items: &JsonItems, source: &mut Source, conflicts: &Conflicts) -> Result<Range<u32>> {
         let (first, mut text, mut has_typed_parts) = (self.rows.len() as u32, Vec::new(), false);
         items.read(|parser| {
-            let row = Row::deserialize(parser)?;
+            let row = TrainingRow::deserialize(parser)?;
             let turns = row.turns()?;
             if source.rows_read == 0 {
                 has_typed_parts =
@@ -80,7 +80,7 @@ impl Spool {
         Ok(first..self.rows.len() as u32)
     }
 
-    fn require_one_format(&mut self, layout: Layout, row: &Row) -> serde_json::Result<()> {
+    fn require_one_format(&mut self, layout: Layout, row: &TrainingRow) -> serde_json::Result<()> {
         let problem = if *self.layout.get_or_insert(layout) != layout {
             "the rows are not all in one trainer's format; export the IDK data in the base data's format"
         } else if row.image_form().is_some_and(|own| *self.image_form.get_or_insert(own) != own) {

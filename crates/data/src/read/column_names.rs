@@ -104,6 +104,7 @@ impl TryFrom<BTreeMap<String, OneOrMore>> for ColumnNames {
 }
 
 impl ColumnNames {
+    /// Adds a name for a field, which is given as `--column` spells it.
     pub fn add(&mut self, field: &str, name: &str) -> Result<()> {
         let (names, name) = (self.0.entry(Field::from_key(field.trim())?).or_default(), name.trim());
         if !names.iter().any(|known| known == name) {

@@ -8,7 +8,7 @@ use idkgen_abstain::text::simplify;
 use super::column_names::{
     ColumnNames, Field, IN_ALL_FILES, IN_PREDICTIONS, IN_QUESTIONS, NUMBERED_ANSWERS, Recognised,
 };
-use super::nested::DottedPath;
+use super::dotted_path::DottedPath;
 
 /// A column that a file may have.
 pub struct Column {

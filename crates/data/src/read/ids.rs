@@ -11,6 +11,7 @@ use super::sink::{About, Sink};
 use super::{parse_list, read_content};
 use crate::Result;
 
+/// Question ids from the user's files.
 #[derive(Debug, Default)]
 pub struct IdList {
     exact: Vec<String>,
@@ -19,6 +20,7 @@ pub struct IdList {
 }
 
 impl IdList {
+    /// A list with an id a line, a JSON list, or rows that have ids.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         container::open(path, &mut |content| match content {
             Content::Empty => Ok(()),
@@ -52,6 +54,7 @@ impl IdList {
         read_content(content, &mut Sink { columns: &Columns::ids(), about: &mut About::default(), on_row })
     }
 
+    /// Whether no file has given an id.
     pub fn is_empty(&self) -> bool {
         self.exact.is_empty() && self.lines.is_empty()
     }

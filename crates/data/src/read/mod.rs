@@ -6,6 +6,7 @@ mod column_names;
 mod columns;
 mod container;
 mod delimited;
+mod dotted_path;
 mod ids;
 mod json;
 mod json_row;
@@ -34,7 +35,8 @@ use json_stream::{Parser, Stream};
 pub use list_cell::parse_list;
 pub use predictions::{Prediction, Predictions, read_predictions};
 pub use questions::{Needs, Questions, ReadOptions, read_questions};
-use sink::{About, OnRow, Sink};
+use row::OnRow;
+use sink::{About, Sink};
 
 use crate::error::fail;
 use crate::{Error, Result, files};

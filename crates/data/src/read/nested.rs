@@ -6,31 +6,12 @@ use serde::de::DeserializeSeed;
 use serde_json::{Map, Value};
 
 use super::column_names::Field;
-use super::columns::{Naming, Slot, Target};
+use super::columns::{Naming, Target};
+use super::dotted_path::DottedPath;
 use super::json_row::CellFiller;
-use super::row::Row;
-use super::sink::OnRow;
+use super::row::{OnRow, Row};
 use crate::error::fail;
 use crate::{Error, Result};
-
-pub struct DottedPath {
-    steps: Vec<String>,
-    slot: Slot,
-}
-
-impl DottedPath {
-    /// `None` for a plain name. `a[].b`, `a.*.b` and `a[0].b` are read as people mean them.
-    pub fn parse(name: &str, slot: Slot) -> Option<Self> {
-        let steps = name.split(['.', '[', ']']).filter(|step| !matches!(*step, "" | "*"));
-        let steps: Vec<_> = steps.map(String::from).collect();
-        (steps.len() > 1).then_some(Self { steps, slot })
-    }
-
-    /// The columns in which it may begin, since a name such as MTurk's `Answer.taskAnswers` has dots of its own.
-    pub fn beginnings(&self) -> impl Iterator<Item = String> {
-        (1..self.steps.len()).map(|length| self.steps[..length].join("."))
-    }
-}
 
 /// Hands on the row, or the rows that it holds, with their nested values filled in.
 pub fn unfold(row: &mut Row, on_row: OnRow) -> Result<()> {

@@ -22,14 +22,19 @@ const REFERENCE: &str = "answer";
 /// A field that the file lacks is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Prediction {
+    /// Of its question.
     pub id: CompactString,
+    /// Its path.
     pub image: CompactString,
+    /// The data set's own id for the image.
     pub image_id: CompactString,
+    /// Without any instruction.
     pub question: Box<str>,
     /// The question with its instruction, as it was sent.
     pub prompt: Box<str>,
     /// As the model wrote it.
     pub text: CompactString,
+    /// Higher is surer.
     pub confidence: Option<f64>,
     /// The POPE splits that the row belongs to, separated by commas.
     pub category: CompactString,
@@ -40,6 +45,7 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    /// For matching it with the gold's image.
     pub fn image_name(&self) -> ImageName<'_> {
         ImageName::new(&self.image, &self.image_id)
     }
@@ -50,10 +56,13 @@ impl Prediction {
     }
 }
 
+/// One file of predictions.
 pub struct Predictions {
+    /// In the file's order.
     pub rows: Vec<Prediction>,
     /// The column that was read, if it was not the only one that could have been.
     pub chosen_column: Option<String>,
+    /// Its columns, for messages.
     pub about: About,
 }
 
@@ -81,6 +90,7 @@ struct Candidate<'a> {
     holds_lists: bool,
 }
 
+/// Fails if two columns could be the prediction, or a row has none.
 pub fn read_predictions(path: &Path, names: &ColumnNames) -> Result<Predictions> {
     let columns = Columns::predictions(names);
     let (mut rows, mut places, mut candidates) = (Vec::new(), Vec::<Place>::new(), BTreeMap::<Slot, Candidate>::new());

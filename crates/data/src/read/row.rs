@@ -5,6 +5,8 @@ use std::fmt;
 use super::column_names::Field;
 use super::columns::{Column, Columns, Naming, Slot, Target};
 
+pub type OnRow<'a> = &'a mut dyn FnMut(&Row) -> crate::Result<()>;
+
 #[derive(Clone, Default)]
 pub struct Cell {
     text: String,

@@ -7,11 +7,9 @@ use idkgen_abstain::text::simplify;
 use super::column_names::{ColumnNames, Field};
 use super::columns::{Columns, Naming};
 use super::nested;
-use super::row::Row;
+use super::row::{OnRow, Row};
 use crate::error::{excerpt, fail};
 use crate::{Error, Result};
-
-pub type OnRow<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
 
 /// What a file holds besides its rows.
 #[derive(Default)]

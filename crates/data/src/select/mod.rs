@@ -26,12 +26,16 @@ use self::twins::Pair;
 pub use self::twins::{TwinCounts, TwinOptions};
 use crate::{Question, stable_hash};
 
+/// What to select.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// Which questions are kept for people's doubt.
     pub rule: Rule,
+    /// The stances that the writer can take.
     pub repertoire: Repertoire,
     /// `plain` rows for each row of another stance that the rule keeps.
     pub answerable: f64,
+    /// At most this many rows, from all sources together.
     pub limit: Option<usize>,
     /// Longer answers are dropped before anything reads them.
     pub max_answer_words: Option<usize>,
@@ -39,14 +43,20 @@ pub struct Options {
 
 /// The sources of rows besides the rule.
 pub struct Additions<'a> {
+    /// With `--twins`.
     pub twins: Option<TwinOptions<'a>>,
+    /// With `--predictions`.
     pub predictions: Option<PredictionOptions<'a>>,
 }
 
+/// A row of the data, before it has replies.
 #[derive(Debug)]
 pub struct Selected {
+    /// With its answers and its image.
     pub question: Question,
+    /// The paper's categories that it is in.
     pub categories: Categories,
+    /// What its replies should say.
     pub guidance: Guidance,
     /// Whether a review gives its replies.
     pub reviewed_replies: bool,
@@ -55,14 +65,19 @@ pub struct Selected {
 /// Where the questions that were read went.
 #[derive(Clone, Debug, Default)]
 pub struct Funnel {
+    /// From all the input files.
     pub questions_read: usize,
     /// Those that the rule is about, whether or not they were kept.
     pub matched: usize,
+    /// Of the matched ones, those on a benchmark's image.
     pub held_out: usize,
+    /// Of the matched ones, those whose stance is not sure or cannot be written.
     pub left_out: BTreeMap<Omission, usize>,
     /// How many `plain` rows the input lacks.
     pub shortfall: usize,
+    /// If twins were asked for.
     pub twins: Option<TwinCounts>,
+    /// If predictions were given.
     pub predictions: Option<PredictionCounts>,
 }
 

@@ -9,24 +9,35 @@ use crate::Question;
 
 /// Marks a model's answers. Questions are known by their position in the input.
 pub trait Examiner: Sync {
+    /// Whether there is a prediction for the question.
     fn has_answer(&self, index: usize) -> bool;
+    /// For a question that has a prediction, and that people agree on.
     fn mark(&self, index: usize, question: &Question, panel: &Panel) -> Attempt;
 }
 
+/// How a model did on one question.
 pub enum Attempt {
+    /// It gave people's answer, in any words.
     Right,
+    /// It gave an answer that is like nobody's.
     Wrong(WrongAnswer),
     /// Partly right, or not readable.
     Between,
+    /// It gave no answer.
     Declined,
 }
 
+/// A model's mistake.
 pub struct WrongAnswer {
+    /// Its final text.
     pub text: Box<str>,
+    /// If its file has one. Higher is surer.
     pub confidence: Option<f64>,
 }
 
+/// What `--predictions` asks for.
 pub struct PredictionOptions<'a> {
+    /// Holds the predictions.
     pub examiner: &'a dyn Examiner,
     /// Of the rows that come from the predictions.
     pub max_unsure: f64,
@@ -36,11 +47,15 @@ pub struct PredictionOptions<'a> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PredictionCounts {
+    /// These become `plain`.
     pub right: usize,
+    /// These become `unsure`, unless they are over the cap.
     pub wrong: usize,
     /// Of the wrong ones.
     pub over_cap: usize,
+    /// Partly right or unreadable, and left out.
     pub between: usize,
+    /// Left out.
     pub declined: usize,
     /// People do not agree on these, so they are selected as if there were no prediction.
     pub not_agreed: usize,

@@ -42,7 +42,9 @@ struct Line {
 /// What a review did.
 #[derive(Default)]
 pub struct Reviewed {
+    /// Rows that it removed.
     pub dropped: usize,
+    /// Rows that it gave another stance.
     pub stances_changed: usize,
     /// By question id. These rows need no writer.
     pub responses: HashMap<CompactString, Vec<String>>,
@@ -71,6 +73,7 @@ impl Review {
         Ok(())
     }
 
+    /// Fails if a row is to be answered, and has neither a leading answer nor replies.
     pub fn apply(mut self, rows: &mut Vec<Selected>, reader: &StanceReader) -> Result<Reviewed> {
         let mut reviewed = Reviewed::default();
         if self.0.is_empty() {

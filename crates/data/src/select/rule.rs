@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Options;
 use crate::{Question, RecordedStance};
 
+/// Which questions are kept for people's doubt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
@@ -16,12 +17,15 @@ pub enum Rule {
     Paper,
     /// The evidence is `cannot_tell`.
     Consensus,
+    /// Every question that has answers.
     All,
 }
 
 impl Rule {
+    /// The default first.
     pub const ALL: [Self; 4] = [Self::Balanced, Self::Paper, Self::Consensus, Self::All];
 
+    /// As `--select` takes it.
     pub fn name(self) -> &'static str {
         ["balanced", "paper", "consensus", "all"][self as usize]
     }
@@ -30,11 +34,14 @@ impl Rule {
 /// What the writer can be told to do, besides declining.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Repertoire {
+    /// Whether it can write `likely`.
     pub hedges: bool,
+    /// Whether it can write `plain`.
     pub answers: bool,
 }
 
 impl Repertoire {
+    /// Any writer can decline.
     pub fn has(self, stance: Stance) -> bool {
         match stance {
             Stance::Plain => self.answers,
@@ -59,6 +66,7 @@ impl Repertoire {
 pub enum Omission {
     /// The prompt set cannot write its stance.
     NotInPrompts,
+    /// Its stance is not sure.
     #[serde(untagged)]
     Uncertain(Uncertainty),
 }

@@ -17,10 +17,13 @@ const MOST_FOR_A_QUESTION: usize = 2;
 /// Candidates are weighed so many at a time, since few may be needed.
 const BATCH: usize = 2048;
 
+/// What `--twins` asks for.
 pub struct TwinOptions<'a> {
+    /// In all, with any that the input has.
     pub count: usize,
     /// At 0 and 1 there are none of the other sort. In between, either makes up for a lack of the other.
     pub near_share: f64,
+    /// What they may ask about.
     pub things: &'a Things,
 }
 
@@ -28,10 +31,13 @@ pub struct TwinOptions<'a> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TwinCounts {
+    /// As many as were asked for.
     pub wanted: usize,
     /// These count towards the number wanted.
     pub in_input: usize,
+    /// Fewer than are wanted, if questions or photos ran out.
     pub made: usize,
+    /// Of those that were made.
     pub near: usize,
     /// The questions that take a listed thing for granted, whether or not people agree on their answer.
     pub qualifying: usize,

@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Done> {
         atomic::write(path, |out| atomic::json_lines(out, board.details()))?;
     }
     if let Some(path) = &args.html {
-        let link = |images| pages::link_to_images(images, &atomic::create_parent(path)?);
+        let link = |images| pages::link_to_images(images, atomic::create_parent(path)?);
         let page = pages::scores(&board, args.images.as_deref().map(link).transpose()?.as_deref())?;
         atomic::write(path, |out| out.write_all(page.as_bytes()))?;
     }

@@ -42,7 +42,7 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Run(run::Args),
+    Run(Box<run::Args>),
     Select(select::Args),
     Report(report::Args),
     Export(export::Args),

@@ -20,14 +20,18 @@ use crate::image::{Parts, Template};
 use crate::question::id_for_image;
 use crate::{Question, Result};
 
+/// What the user said about the input.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    /// Their own names for columns.
     pub columns: ColumnNames,
+    /// Makes or replaces each image's path.
     pub image_template: Option<Template>,
     /// More columns to keep, for `Question::other_cells`.
     pub other_columns: Vec<String>,
 }
 
+/// All that the input files hold.
 pub struct Questions {
     /// In the order of the files that hold their text.
     pub rows: Vec<Question>,
@@ -40,11 +44,13 @@ impl Questions {
         self.files.iter().any(|file| file.has_named(Field::Other, name))
     }
 
+    /// The columns of the first few files, for a message.
     pub fn describe_columns(&self) -> String {
         self.files.iter().take(3).map(About::describe_columns).collect::<Vec<_>>().join("; ")
     }
 }
 
+/// Fails if the files together lack something that `needs` names.
 pub fn read_questions(paths: &[PathBuf], needs: Needs, options: &ReadOptions) -> Result<Questions> {
     let mut files = read_files(paths, needs, options)?;
     if needs == Needs::Scoring && files.len() > 1 {

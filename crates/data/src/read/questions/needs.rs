@@ -6,6 +6,7 @@ use crate::error::fail;
 use crate::read::sink::About;
 use crate::{Error, Question, Result};
 
+/// What the questions are read for, which says what they must have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Needs {
     /// Text, answers or a label, and an image path.
