@@ -62,7 +62,9 @@ def additions(bench: Bench) -> None:
         usage = bench.cold(bench.idkgen("select", *pair, *flags, "-o", "out.jsonl"), runs=3)
         plain = plain or usage
         shown = " ".join(["select", *("FILE" if flag == predictions else str(flag) for flag in flags)])
-        rows.append([f"`{shown}`", f"{usage.summary()['questions']:,}", grid.cell(usage), f"{usage.wall / plain.wall:.2f}x"])
+        rows.append(
+            [f"`{shown}`", f"{usage.summary()['questions']:,}", grid.cell(usage), f"{usage.wall / plain.wall:.2f}x"]
+        )
     table(f"Twins and predictions, on {count:,} questions", grid.LEGEND, ["work", "rows", "idkgen", "time"], rows)
 
 

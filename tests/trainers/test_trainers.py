@@ -160,7 +160,7 @@ class Trainers(unittest.TestCase):
         self.check_preferences("swift", "swift")
 
     def test_trl_learns_from_the_reward(self):
-        """With the lines of docs/python.md, and a model that is small enough for a CPU."""
+        """With the lines of docs/python.md, and photos that are small enough for a CPU."""
         manual = (HERE.parents[1] / "docs/python.md").read_text()
         code = next(block for block in manual.split("```python")[1:] if "GRPOTrainer" in block).split("```")[0]
         self.idkgen("run", SAMPLE, "--config", "offline", "--twins", "10", "-o", "out")
@@ -174,7 +174,8 @@ class Trainers(unittest.TestCase):
             save_strategy="no",
             **lengths,
         )
-        processor = transformers.AutoProcessor.from_pretrained(VISION_MODEL, do_image_splitting=False)
+        small = {"size": {"longest_edge": 128}, "max_image_size": {"longest_edge": 128}, "image_seq_len": 4}
+        processor = transformers.AutoProcessor.from_pretrained(VISION_MODEL, do_image_splitting=False, **small)
         scope = {"model": VISION_MODEL, "processor": processor, "config": config, "photos": str(self.images)}
         with contextlib.chdir(self.dir):
             exec(code, scope)

@@ -151,3 +151,14 @@ fn as_pattern(entry: &str) -> String {
     }
     if runs_words_together(entry) { format!("[^ ]*(?:{pattern})[^ ]*") } else { pattern }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_built_in_list_hides_another() {
+        let count = |file: &PhraseFile| toml::from_str::<PhraseLists>(file.text).unwrap().len();
+        assert_eq!(Phrases::english().0.len(), Phrases::ENGLISH.iter().map(count).sum::<usize>());
+    }
+}

@@ -63,7 +63,9 @@ fn explicit(part: &Part) -> Option<Polarity> {
         _ if part.has(Cue::BothSides) => None,
         (true, false) => Some(Polarity::Yes),
         (false, true) => Some(Polarity::No),
-        _ => None,
+        // "My best guess is no."
+        (false, false) => Polarity::of_word(part.clause.words.rsplit_once(" is ")?.1),
+        (true, true) => None,
     }
 }
 

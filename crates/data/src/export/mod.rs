@@ -107,6 +107,8 @@ pub struct Written {
     pub shortened: usize,
     /// Questions for which there is no wrong reply to reject.
     pub unpaired: usize,
+    /// The lines that the user needs next.
+    pub next: String,
 }
 
 impl Written {
@@ -121,14 +123,8 @@ impl About {
     }
 }
 
-/// Returns the files, and the lines that the user needs next.
-pub fn export(
-    rows: &[Record],
-    format: &Format,
-    path: &Path,
-    options: &Options,
-    about: &About,
-) -> Result<(Written, String)> {
+/// Replaces its files together, or none of them.
+pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, about: &About) -> Result<Written> {
     let path = if path.is_dir() || path.extension().is_none() && !atomic::is_poured(path) {
         path.join(format.file_name)
     } else {
@@ -151,8 +147,10 @@ pub fn export(
         ),
     };
     let english = (options.short > 0.0 || options.purpose == Purpose::Preference).then(English::new).transpose()?;
-    let (mut drafts, mut written) =
-        (Draft::all(rows), Written { files: Vec::new(), purpose: options.purpose, shortened: 0, unpaired: 0 });
+    let (mut drafts, mut written) = (
+        Draft::all(rows),
+        Written { files: Vec::new(), purpose: options.purpose, shortened: 0, unpaired: 0, next: String::new() },
+    );
     if let Some(english) = &english {
         written.shortened = drafts::shorten(&mut drafts, options.short, &english.reader);
         if options.purpose == Purpose::Preference {
@@ -202,7 +200,7 @@ pub fn export(
     if !atomic::is_poured(written.train()) {
         next += &(format.finish)(&written, about)?;
     }
-    Ok((written, next))
+    Ok(Written { next, ..written })
 }
 
 /// An export has no config, so it reads votes and replies by the built-in phrases.

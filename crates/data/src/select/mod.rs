@@ -22,7 +22,7 @@ pub use self::own_errors::{Attempt, Examiner, PredictionCounts, PredictionOption
 use self::own_errors::{Examined, Mistake, Standing};
 pub use self::review::{Review, Reviewed};
 pub use self::rule::{Omission, Repertoire, Rule};
-use self::twins::Pair;
+use self::twins::{Pair, Twinned};
 pub use self::twins::{TwinCounts, TwinOptions};
 use crate::{Question, stable_hash};
 
@@ -60,6 +60,14 @@ pub struct Selected {
     pub guidance: Guidance,
     /// Whether a review gives its replies.
     pub reviewed_replies: bool,
+}
+
+/// What `select` gives.
+pub struct Selection {
+    /// In the input's order.
+    pub rows: Vec<Selected>,
+    /// What became of the rest.
+    pub funnel: Funnel,
 }
 
 /// Where the questions that were read went.
@@ -106,14 +114,14 @@ impl Choice {
     }
 }
 
-/// Keeps the input's order. `held_out` has an entry for each question.
+/// `held_out` has an entry for each question.
 pub fn select(
     mut questions: Vec<Question>,
     options: &Options,
     additions: &Additions,
     held_out: &[bool],
     reader: &StanceReader,
-) -> (Vec<Selected>, Funnel) {
+) -> Selection {
     if let Some(most) = options.max_answer_words {
         questions.par_iter_mut().for_each(|question| {
             question.answers =
@@ -136,7 +144,7 @@ pub fn select(
     };
     let mut pairs = twins::in_input(&questions, held_out, reader);
     if let Some(twins) = &additions.twins {
-        let (made, counts) = twins::make(&questions, held_out, may_be_original, twins, reader);
+        let Twinned { pairs: made, counts } = twins::make(&questions, held_out, may_be_original, twins, reader);
         funnel.twins = Some(counts);
         for Pair { original, twin } in made {
             pairs.extend([original, Choice::of_twin(questions.len(), &twin)]);
@@ -158,7 +166,7 @@ pub fn select(
         guidance,
         reviewed_replies: false,
     };
-    (chosen.into_iter().map(take).collect(), funnel)
+    Selection { rows: chosen.into_iter().map(take).collect(), funnel }
 }
 
 fn shortfall(chosen: &[Choice], options: &Options) -> usize {

@@ -1,5 +1,6 @@
 //! The input's photos, as their own questions and answers describe them, and which of them takes the next twin.
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use idkgen_abstain::things::{Distance, Habitat, Sighting};
 
@@ -32,7 +33,7 @@ pub(super) struct Photos {
 impl Photos {
     /// `sightings` has one for each question, or none for a question that is to be passed over.
     pub fn new(questions: &[Question], sightings: &[Option<Sighting>]) -> Self {
-        let mut by_name = HashMap::<String, Photo>::default();
+        let mut by_name = HashMap::<CompactString, Photo>::default();
         for (index, (question, sighting)) in questions.iter().zip(sightings).enumerate() {
             let Some(sighting) = sighting else { continue };
             let new = Photo { question: index, named: Habitat::default(), is_known: false, twins: 0 };

@@ -47,6 +47,11 @@ pub struct TwinCounts {
     pub photos: usize,
 }
 
+pub(super) struct Twinned {
+    pub pairs: Vec<Pair>,
+    pub counts: TwinCounts,
+}
+
 pub(super) struct Pair {
     pub original: Choice,
     pub twin: Question,
@@ -66,7 +71,7 @@ pub(super) fn make(
     may_be_original: impl Fn(usize) -> bool + Sync,
     options: &TwinOptions,
     reader: &StanceReader,
-) -> (Vec<Pair>, TwinCounts) {
+) -> Twinned {
     let sighting = |(question, &is_held_out): (&Question, &bool)| {
         (!is_held_out && question.twin.is_none()).then(|| options.things.sighting(&question.text, &question.answers))
     };
@@ -105,7 +110,7 @@ pub(super) fn make(
     for _ in 1..MOST_FOR_A_QUESTION {
         maker.give_each_a_twin(&mut originals);
     }
-    (maker.pairs, maker.counts)
+    Twinned { pairs: maker.pairs, counts: maker.counts }
 }
 
 /// The twins that an earlier `select` wrote, each after its original. A twin goes where its original is held out.

@@ -83,7 +83,7 @@ pub fn run(args: &Args) -> Result<Done> {
         "exchange" => Grouping::Exchange,
         _ => Grouping::Image,
     };
-    let (written, next) = export::export(
+    let written = export::export(
         &rows,
         args.format,
         &args.output,
@@ -111,7 +111,7 @@ pub fn run(args: &Args) -> Result<Done> {
     }
     let total = |count: fn(&export::File) -> usize| written.files.iter().map(count).sum::<usize>();
     let summary = json!({"format": args.format.name, "rows": total(|file| file.rows), "exchanges": total(|file| file.exchanges), "files": written.files, "shortened": written.shortened, "unpaired": written.unpaired, "from_validation_split": from_validation});
-    Ok(Done::new(summary, files + &next))
+    Ok(Done::new(summary, files + &written.next))
 }
 
 /// As in `val2014/`, `VizWiz_val_1.jpg` or `VQAv2-IDK-val.json`.

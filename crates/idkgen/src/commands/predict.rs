@@ -87,7 +87,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let model = model(args, &config, &target)?;
     let limits = Limits { pack: 1, ..endpoint::limits(&config, &args.endpoint, None)? };
     let cache_folder = own_cache(args)?;
-    let (_scratch, cache) = caches::open(&cache_folder, args.endpoint.dry_run)?;
+    let caches::Opened { cache, scratch: _scratch } = caches::open(&cache_folder, args.endpoint.dry_run)?;
     let about = json!({"questions": questions.len(), "model": model.name, "instruction": instruction, "no_image": args.no_image});
     let cut_offs = CutOffs::new(model.max_tokens, args.keep_cut_off);
     let job = Predict::new(&questions, images, instruction, cut_offs, &cache_folder);

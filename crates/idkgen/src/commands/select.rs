@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use idkgen_data::{Record, atomic, files};
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::output::summary::Done;
@@ -10,6 +11,9 @@ use crate::pipeline::read;
 use crate::prompts::PromptSet;
 use crate::settings::flags::{InputFlags, SelectFlags};
 use crate::settings::load_config;
+
+/// Records are made on all cores, and never all held at once.
+const ROWS_AT_A_TIME: usize = 4096;
 
 /// Pick the questions that people could not answer, and write each with its stance
 #[derive(clap::Args)]
@@ -34,7 +38,8 @@ pub fn run(args: &Args) -> Result<Done> {
         let reviewed = if let ReplySource::Review(responses) = chosen.reply_source(row) { responses } else { &[] };
         Record::new(row, &set.reader.votes, &set.columns.names, reviewed.to_vec())
     };
-    atomic::write(&args.output, |out| atomic::json_lines(out, chosen.rows.iter().map(record)))?;
+    let records = chosen.rows.chunks(ROWS_AT_A_TIME).flat_map(|rows| rows.par_iter().map(record).collect::<Vec<_>>());
+    atomic::write(&args.output, |out| atomic::json_lines(out, records))?;
     let counts = chosen.counts();
     if counts.replies_reviewed > 0 {
         tracing::warn!("`run` does not take replies from its input, so give it the same --review");

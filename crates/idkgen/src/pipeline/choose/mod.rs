@@ -9,7 +9,7 @@ use idkgen_abstain::text::trainer_markup;
 use idkgen_abstain::{Category, Stance};
 use idkgen_data::Question;
 use idkgen_data::select::{
-    self, Additions, Funnel, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected, TwinOptions,
+    self, Additions, Funnel, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected, Selection, TwinOptions,
 };
 use idkgen_eval::AnswerSheet;
 
@@ -67,7 +67,7 @@ pub fn choose(input: Input, options: Options, set: &PromptSet) -> Result<Chosen>
     // Selection takes the questions, and an id to exclude may be a twin's, which only it makes.
     let mut ids: Vec<_> =
         questions.iter().filter(|_| !excluded.is_empty()).map(|question| question.id.clone()).collect();
-    let (mut rows, funnel) = select::select(questions, &options, &additions, &held_out, &set.reader);
+    let Selection { mut rows, funnel } = select::select(questions, &options, &additions, &held_out, &set.reader);
     ids.extend(rows.iter().filter(|row| row.question.twin.is_some()).map(|row| row.question.id.clone()));
     let excluded_ids = select::excluded_ids(&ids, &excluded);
     let selected = rows.len();

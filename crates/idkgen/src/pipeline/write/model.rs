@@ -35,7 +35,7 @@ impl<'a> ModelWriter<'a> {
         let target = Target::new(config, &flags.endpoint)?;
         let model = target.model(config, &flags.endpoint, MAX_TOKENS)?;
         let limits = endpoint::limits(config, &flags.endpoint, flags.pack)?;
-        let (_scratch, cache) =
+        let caches::Opened { cache, scratch: _scratch } =
             caches::open(&config.cache_folder(flags.endpoint.cache.as_deref()), flags.endpoint.dry_run)?;
         let other_model = cache.some_model().filter(|cached| !cached.starts_with(&model.name));
         let session = Session::new(job, cache, model, limits)?;
