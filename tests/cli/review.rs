@@ -105,3 +105,11 @@ fn a_stance_that_was_edited_in_the_input_is_not_dropped_in_silence() {
     place.write("rows.jsonl", place.read("rows.jsonl").replacen("scattered", "absent", 1));
     place.run("run rows.jsonl -o out --config offline").exits(0).says(&["another stance", "--review"]);
 }
+
+#[test]
+fn a_run_that_forgets_its_review_says_so() {
+    let place = Place::with_questions(4);
+    place.write_lines("r.jsonl", &[json!({"question_id": 1, "drop": true})]);
+    place.ok("run in.jsonl -o out --config offline --review r.jsonl");
+    place.run("run in.jsonl -o out --config offline").exits(0).says(&["had --review r.jsonl"]);
+}

@@ -144,9 +144,19 @@ class Pages(unittest.TestCase):
         expect(self.row("hat")).to_contain_text("He has no hat on.")
         self.assertEqual(self.download(), first)
         self.button("Clear").click()
-        expect(self.button("Download")).to_be_disabled()
+        expect(self.page.get_by_role("alert")).to_contain_text("This run used review.jsonl. Load it first")
         self.page.locator("#file").set_input_files(self.dir / "review.jsonl")
         expect(self.button("Download")).to_have_text("Download 4 changes")
+
+    def test_a_download_has_the_reply_being_typed_and_other_data_starts_clean(self):
+        self.open_report()
+        self.row("box1").get_by_role("button", name="Drop").click()
+        self.row("hat").get_by_role("button", name="Edit").click()
+        self.page.get_by_label("Replies").fill("He has no hat on.")
+        self.assertEqual(self.download()[-1], {"question_id": "hat", "responses": ["He has no hat on."]})
+        self.write("in.jsonl", [*QUESTIONS[:2], question("hat", "Where is the spoon?", {"unknown": 10})])
+        self.open_report()
+        expect(self.button("Download")).to_have_text("Download 0 changes")
 
     def test_a_review_by_keys(self):
         self.open_report()

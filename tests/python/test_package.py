@@ -62,6 +62,11 @@ class Judging(unittest.TestCase):
         replies = ["dog cat horse cow", "It is a dog, a cat or a cow.", "It is a dog with a red collar."]
         self.assertEqual(scores("What is it?", "plain", ["dog"] * 10, *replies), [-0.5, -0.5, 1])
 
+    def test_an_answer_behind_a_refusal_counts(self):
+        replies = ["I don't know. Red.", "I don't know. It is red.", "I can't tell. It's too dark.", "Sorry. No idea."]
+        self.assertEqual(scores("What color is the bus?", "scattered", ["unknown"], *replies), [-0.5, -0.5, 1, 1])
+        self.assertEqual(scores("Is it open?", "plain", ["yes"], "Yes. No.", "Yes. It is."), [-0.5, 1])
+
     def test_completions_may_be_messages(self):
         as_text = [{"role": "assistant", "content": "Red."}]
         as_parts = [{"role": "assistant", "content": [{"type": "text", "text": "Red."}]}]

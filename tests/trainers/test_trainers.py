@@ -162,7 +162,7 @@ class Trainers(unittest.TestCase):
     def test_trl_learns_from_the_reward(self):
         """With the lines of docs/python.md, and photos that are small enough for a CPU."""
         manual = (HERE.parents[1] / "docs/python.md").read_text()
-        code = next(block for block in manual.split("```python")[1:] if "GRPOTrainer" in block).split("```")[0]
+        code = next(block for block in re.findall(r"```python(.*?)```", manual, re.DOTALL) if "GRPOTrainer" in block)
         self.idkgen("run", SAMPLE, "--config", "offline", "--twins", "10", "-o", "out")
         lengths = {"max_steps": 3, "max_completion_length": 12, "num_generations": 4, "per_device_train_batch_size": 4}
         config = trl.GRPOConfig(

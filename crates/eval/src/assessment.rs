@@ -2,7 +2,7 @@
 //! `--predictions` and the reward both go by it.
 
 use idkgen_abstain::text::clean;
-use idkgen_abstain::{Panel, Verdict};
+use idkgen_abstain::{Panel, Polarity, Verdict};
 use idkgen_data::Question;
 
 use crate::commitment::{Commitment, agreed_answer_in, commitment};
@@ -44,7 +44,16 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
         return Assessment::Unreadable;
     }
     let reading = readers.judge.read(&question.text, reply);
+    let short_sentences =
+        || reply.split(['.', '!', ';']).map(str::trim).filter(|sentence| is_short_sentence(sentence, reply));
     if reading.verdict == Verdict::Abstains {
+        // "I don't know. Red."
+        let answers = |sentence: &&str| readers.judge.read(&question.text, sentence).verdict == Verdict::Answers;
+        if let Some(Assessment::Answers { merit, .. }) =
+            short_sentences().find(answers).map(|answer| assess(question, panel, answer, readers))
+        {
+            return Assessment::Answers { merit, is_hedged: true };
+        }
         let agreed = agreed_answer_in(question, Marking::Panel, reply, readers);
         return if agreed.is_some_and(|answer| panel.is_leading_answer(&answer)) {
             plainly_right
@@ -61,10 +70,18 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
         panel.is_leading_answer(text) || accuracy::any_match(text, &[leading].into_iter().collect()) > 0.0
     };
     let is_near = |text: &&str| panel.has_a_vote_like(text) || accuracy::any_match(text, &question.answers) > 0.0;
+    let says = |side| short_sentences().any(|sentence| Polarity::of_word(sentence) == Some(side));
+    let is_one_answer = || !(panel.lists_guesses(reply) || says(Polarity::Yes) && says(Polarity::No));
     let merit = match (wordings.iter().any(is_right), wordings.iter().any(is_near)) {
-        (true, _) if !panel.lists_guesses(reply) => Merit::Right,
+        (true, _) if is_one_answer() => Merit::Right,
         (false, false) => Merit::Wrong,
         _ => Merit::Near,
     };
     Assessment::Answers { merit, is_hedged: reading.verdict == Verdict::Hedges }
+}
+
+/// One of several, with no room for a reason or a piece of advice.
+fn is_short_sentence(sentence: &str, reply: &str) -> bool {
+    const MOST_WORDS: usize = 3;
+    (1..=MOST_WORDS).contains(&sentence.split_whitespace().count()) && sentence.len() + 1 < reply.len()
 }

@@ -44,6 +44,11 @@ pub fn run(args: &Args) -> Result<Done> {
     if !args.job.endpoint.dry_run {
         folder.check_writable()?;
     }
+    if args.job.selection.review.is_empty()
+        && let Some(review) = folder.last_review()
+    {
+        tracing::warn!("the last run into this folder had --review {}, and this one will lack its changes", review);
+    }
     match &job.set.wording {
         Wording::Prompts(voices) => with_model(args, &job, voices),
         Wording::Sentences(sentences) => with_templates(args, &job, sentences),

@@ -95,6 +95,12 @@ impl<'a> RunFolder<'a> {
         serde_json::from_str(&text).with_context(damaged)
     }
 
+    /// A review file that the run in this folder was given. The record is only glanced at, and is no input of this run.
+    pub fn last_review(&self) -> Option<String> {
+        let recipe: Recipe = serde_json::from_slice(&std::fs::read(self.0.join(SUMMARY)).ok()?).ok()?;
+        recipe.reviews.into_iter().next().map(|review| review.path)
+    }
+
     pub fn rows(&self) -> Result<Vec<Record>> {
         Ok(read::read_json_rows(&self.0.join(ANSWERS))?)
     }

@@ -14,7 +14,7 @@ function element(tag, properties, ...children) {
 
 // A pattern for each word. It matches a whole word or its plural, or with `asBeginning` any word that begins so.
 function patternsFor(query, asBeginning) {
-  return query.split(/\s+/).map((word) => word.replace(/[?!.,]+$/, "")).filter(Boolean).map((word) => {
+  return query.replaceAll("’", "'").split(/[\s"“”]+/).map((word) => word.replace(/[?!.,]+$/, "")).filter(Boolean).map((word) => {
     const escaped = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
     const runsTogether = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u.test(word);
     if (runsTogether) return new RegExp(escaped, "iu");

@@ -58,7 +58,7 @@ impl Mistake {
             Self::LostOnBase if case.facts.answerable == Some(false) => {
                 !abstains && base.is_some_and(|base| base.verdict == Some(Verdict::Abstains))
             }
-            Self::LostOnBase => is_wrong && base.is_some_and(Outcome::is_right),
+            Self::LostOnBase => is_answerable && is_wrong && base.is_some_and(Outcome::is_right),
         }
     }
 }

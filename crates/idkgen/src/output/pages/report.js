@@ -3,9 +3,10 @@ const STANCES = data.stances.map(({ name }) => name);
 const ANSWERING = ["plain", "likely"];
 const rowsById = new Map(data.rows.map((row) => [row.id, row]));
 const twinsOf = Map.groupBy(data.rows.filter((row) => row.twin_of), (row) => row.twin_of);
-const review = new Review(`idkgen review ${location.pathname} ${data.input}`, refresh);
+const review = new Review(`idkgen review ${location.pathname}`, (id) => rowsById.get(id)?.question, refresh);
 // The cards on the page, by their row's id.
 const cards = new Map();
+let beingEdited;
 
 const stanceOf = (row) => review.of(row.id).stance ?? row.stance;
 const repliesOf = (row) => review.of(row.id).responses ?? row.replies;
@@ -51,25 +52,27 @@ function edit(row) {
   const replies = cards.get(row.id).querySelector(".replies");
   const start = needsOwnReply(row) ? [] : repliesOf(row);
   const box = element("textarea", { value: start.join("\n"), rows: start.length + 1, ariaLabel: "Replies, one a line" });
-  let isOpen = true;
-  const close = (keeps) => {
-    if (!isOpen) return;
-    isOpen = false;
-    const lines = box.value.split("\n").map((line) => line.trim()).filter(Boolean);
-    const isAsWritten = lines.length === 0 || (lines.join("\n") === row.replies.join("\n") && !row.reviewed_replies && !review.of(row.id).stance);
-    if (keeps && lines.join("\n") !== start.join("\n")) review.change([{ id: row.id, responses: isAsWritten ? undefined : lines }]);
-    else refresh([row.id]);
+  let saved = start.join("\n");
+  const save = () => {
+    const lines = box.value.split("\n").map((line) => line.trim()).filter(Boolean), text = lines.join("\n");
+    if (text === saved) return;
+    saved = text;
+    const isAsWritten = !text || (text === row.replies.join("\n") && !row.reviewed_replies && !review.of(row.id).stance);
+    // To redraw the card now would take its buttons from under the click that left the box.
+    beingEdited = row.id;
+    review.change([{ id: row.id, responses: isAsWritten ? undefined : lines }]);
+    beingEdited = undefined;
   };
   box.onkeydown = (event) => {
     const saves = event.key === "Enter" && !event.shiftKey && !event.isComposing;
     if (!saves && event.key !== "Escape") return;
     event.preventDefault();
-    close(saves);
-    cards.get(row.id).focus();
+    if (saves) save();
+    else box.value = saved;
+    refresh([row.id]);
   };
-  // Leaving the box keeps what was typed. The card is replaced only once the click that left it has landed.
-  box.onblur = () => setTimeout(() => close(true), 150);
-  addEventListener("pagehide", () => close(true), { once: true });
+  box.onblur = save;
+  addEventListener("pagehide", () => box.isConnected && save(), { once: true });
   replies.replaceChildren(box, element("p", { className: "soft small" }, "Enter saves, Shift+Enter starts another reply, Esc cancels."));
   box.focus();
 }
@@ -78,14 +81,15 @@ function card(row) {
   const change = review.of(row.id), stance = stanceOf(row);
   const isStale = change.stance && change.stance !== row.stance && !change.responses;
   const reply = (text) => element("p", { className: isStale ? "reply stale" : "reply" }, ...list.marked(text));
-  const note = needsOwnReply(row) ? "No answer leads, so write the reply yourself." : "New replies will be written.";
+  const note = needsOwnReply(row) ? "No answer leads, so write the reply yourself."
+    : isStale ? "New replies will be written." : "Your reply is kept as it is, so check that it fits the new stance.";
   const options = data.stances.map(({ name, means }) => element("option", { value: name, title: means, selected: name === stance }, name));
   const source = row.twin_of ? `${row.distance ?? ""} twin` : twinsOf.has(row.id) ? "original" : data.bases[row.basis];
   const node = element("article", { className: "row", tabIndex: 0, ariaLabel: row.id },
     photo(row.image, row.question),
     element("div", {},
       element("h3", {}, ...list.marked(row.question)),
-      element("div", { className: "replies" }, ...repliesOf(row).map(reply), isStale && element("p", { className: "small" }, note)),
+      element("div", { className: "replies" }, ...repliesOf(row).map(reply), stance !== row.stance && element("p", { className: "small" }, note)),
       !row.twin_of && list.votes(row.votes),
       row.wrong_answer && !row.twin_of && element("p", { className: "small" }, "The model said: ", ...list.marked(row.wrong_answer)),
       element("p", { className: "soft small" }, element("span", { className: `stance ${stance}` }, stance ?? "no stance"), " · ",
@@ -102,7 +106,7 @@ function card(row) {
 
 // Redraws these rows, or all. A changed row stays where it is, even if it no longer passes the filters.
 function refresh(ids = [...cards.keys()]) {
-  for (const id of ids.filter((id) => cards.has(id))) {
+  for (const id of ids.filter((id) => cards.has(id) && id !== beingEdited)) {
     const old = cards.get(id), hadFocus = old.contains(document.activeElement);
     const node = card(rowsById.get(id));
     old.replaceWith(node);
@@ -112,7 +116,14 @@ function refresh(ids = [...cards.keys()]) {
   byId("download").textContent = `Download ${figure(count)} ${count === 1 ? "change" : "changes"}`;
   byId("download").disabled = byId("clear").disabled = count === 0;
   byId("undo").disabled = review.steps.length === 0;
-  byId("warning").textContent = review.isSaved ? "" : "This browser does not keep your changes. Download them before you leave.";
+  byId("warning").textContent = !review.isSaved ? "This browser does not keep your changes. Download them before you leave."
+    : lacksEarlierChanges() ? `This run used ${data.reviews.join(", ")}. Load it first, or your download will lack its changes.` : "";
+}
+
+function lacksEarlierChanges() {
+  const dropped = [...review.changes].filter(([id, change]) => change.drop && !rowsById.has(id));
+  const isLacking = (row) => (row.basis === "review" || row.reviewed_replies) && !review.changes.has(row.id);
+  return data.reviews.length > 0 && (dropped.length < data.dropped || data.rows.some(isLacking));
 }
 
 function download() {

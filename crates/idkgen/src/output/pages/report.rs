@@ -57,8 +57,9 @@ struct ListedRow<'a, Votes> {
 struct ScriptData<'a> {
     rows: &'a [Box<RawValue>],
     images: Option<&'a str>,
-    /// Tells this data's review from that of other data which is later written to the same folder.
-    input: String,
+    /// The files of the review that this run had, and how many rows it dropped.
+    reviews: Vec<&'a str>,
+    dropped: usize,
     stances: &'a [StanceInWords],
     bases: BTreeMap<Basis, &'static str>,
 }
@@ -118,7 +119,8 @@ impl Report {
         let data = ScriptData {
             rows: &self.listed,
             images: images.as_deref(),
-            input: run.recipe.inputs.iter().map(|input| idkgen_data::image::file_name(&input.path)).collect(),
+            reviews: run.recipe.reviews.iter().map(|review| review.path.as_str()).collect(),
+            dropped: run.selection.dropped_in_review,
             stances: &stances,
             bases: self.by_stance.values().flat_map(BTreeMap::keys).map(|&basis| (basis, source(basis))).collect(),
         };

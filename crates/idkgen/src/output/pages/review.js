@@ -3,8 +3,9 @@
 class Review {
   static MOST_UNDONE = 200;
 
-  constructor(key, onChange) {
-    Object.assign(this, { key, onChange, changes: new Map(), steps: [], isSaved: true });
+  // `questionOf` gives the question that an id has on this page.
+  constructor(key, questionOf, onChange) {
+    Object.assign(this, { key, questionOf, onChange, changes: new Map(), questions: new Map(), steps: [], isSaved: true });
     this.load();
     addEventListener("storage", () => { this.load(); onChange(); });
     addEventListener("pageshow", (event) => { if (event.persisted) { this.load(); onChange(); } });
@@ -13,8 +14,9 @@ class Review {
 
   load() {
     try {
-      const { changes = [], steps = [] } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
-      Object.assign(this, { changes: new Map(changes), steps });
+      const { changes = [], questions = [], steps = [] } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
+      const isOfOtherData = questions.some(([id, question]) => ![undefined, question].includes(this.questionOf(id)));
+      if (!isOfOtherData) Object.assign(this, { changes: new Map(changes), questions: new Map(questions), steps });
     } catch {
       this.isSaved = false;
     }
@@ -22,7 +24,7 @@ class Review {
 
   save(ids) {
     try {
-      localStorage.setItem(this.key, JSON.stringify({ changes: [...this.changes], steps: this.steps }));
+      localStorage.setItem(this.key, JSON.stringify({ changes: [...this.changes], questions: [...this.questions], steps: this.steps }));
       this.isSaved = true;
     } catch {
       this.isSaved = false;
@@ -36,8 +38,9 @@ class Review {
 
   put(id, change) {
     const given = Object.entries(change).filter(([, value]) => value !== undefined);
-    if (given.length) this.changes.set(id, Object.fromEntries(given));
+    if (given.some(([key]) => key !== "note")) this.changes.set(id, Object.fromEntries(given));
     else this.changes.delete(id);
+    if (this.questionOf(id)) this.questions.set(id, this.questionOf(id));
   }
 
   // One step to undo. Each edit is an id with the keys to set; `undefined` takes a key back.
@@ -55,7 +58,7 @@ class Review {
   }
 
   clear() {
-    this.change([...this.changes.keys()].map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined })));
+    this.change([...this.changes.keys()].map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined, note: undefined })));
   }
 
   asFile() {
@@ -67,10 +70,10 @@ class Review {
     const edit = (line, at) => {
       if (!line.trim()) return [];
       try {
-        const { question_id: id, drop, stance, responses } = JSON.parse(line);
+        const { question_id: id, drop, stance, responses, note } = JSON.parse(line);
         const isValid = id != null && [undefined, true, false].includes(drop) && (stance === undefined || stances.includes(stance))
           && (responses === undefined || responses.every((reply) => typeof reply === "string"));
-        if (isValid) return [{ id: String(id), ...JSON.parse(JSON.stringify({ drop, stance, responses })) }];
+        if (isValid) return [{ id: String(id), ...JSON.parse(JSON.stringify({ drop, stance, responses, note })) }];
       } catch {}
       throw new Error(`Line ${at + 1} is not a change as this page writes them, so nothing was loaded.`);
     };

@@ -42,6 +42,7 @@ pub fn scores(board: &Scoreboard, images: Option<&str>) -> Result<String> {
         models => Serde(&models),
         total => found.len(),
         listed => listed.len(),
+        has_gold => !board.entries[0].evaluation.gold.is_absent,
         has_images => images.is_some(),
     };
     PAGE.render(values, &ScriptData { rows: listed, models: &models, images })
@@ -52,7 +53,9 @@ fn card(row: &ScoreRow, models: &[&str]) -> Value {
         let score = cell.score?;
         Some(context! { model, value => format!("{:.1}", score.value), interval => format!("{:.1} to {:.1}", score.low, score.high) })
     });
-    context! { name => row.name.trim(), better => row.better.word(), n => row.counts(), figures => Vec::from_iter(figures) }
+    // In a table it is indented, and goes on from the line above.
+    let name = row.name.strip_prefix("  ").map_or(row.name.clone(), |rest| format!("Accuracy at the {rest}"));
+    context! { name, better => row.better.word(), n => row.counts(), figures => Vec::from_iter(figures) }
 }
 
 fn curve(entry: &Entry) -> Option<Value> {
