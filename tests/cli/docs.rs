@@ -4,7 +4,7 @@ use crate::support::*;
 #[test]
 fn the_readmes_commands_run() {
     let sim = sim();
-    let place = Place::new().with_default(&sim);
+    let mut place = Place::new().with_default(&sim);
     let sample = std::fs::read_to_string(format!("{ROOT}/examples/sample.jsonl")).unwrap();
     place.write("examples/sample.jsonl", &sample);
     place.write("VQAv2-IDK-val.json", &sample);
@@ -15,8 +15,16 @@ fn the_readmes_commands_run() {
             .map(Value::Object)
             .collect::<Vec<_>>()
     };
-    place.write_lines("v2_Questions_Train_mscoco.zip", &half(&["question_id", "image", "question"]));
-    place.write_lines("v2_Annotations_Train_mscoco.zip", &half(&["question_id", "answers"]));
+    for split in ["Train", "Val"] {
+        place.write_lines(&format!("v2_Questions_{split}_mscoco.zip"), &half(&["question_id", "image", "question"]));
+        place.write_lines(&format!("v2_Annotations_{split}_mscoco.zip"), &half(&["question_id", "answers"]));
+    }
+    for row in &rows {
+        place.write(&format!("coco/{}", row["image"].as_str().unwrap()), include_bytes!("../fixtures/red.png"));
+    }
+    let turns = json!([{"from": "human", "value": "What is 2 + 2?"}, {"from": "gpt", "value": "4"}]);
+    place.write_lines("llava_v1_5_mix665k.json", &[json!({"id": 1, "conversations": turns})]);
+    place.env.push(("URL", sim.url()));
 
     let readme = std::fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
     let commands: Vec<_> = readme
@@ -26,7 +34,7 @@ fn the_readmes_commands_run() {
         .flat_map(str::lines)
         .filter_map(|line| line.strip_prefix("idkgen ").or(line.strip_prefix("cargo run --release -- ")))
         .collect();
-    assert!(commands.len() >= 4);
+    assert!(commands.len() >= 9);
     for command in commands {
         place.spawn_shell(&format!("\"$0\" {command}")).wait().exits(0);
     }

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{About, Chat, Format, Message, Purpose, Written, json_by_name, quoted};
+use super::chats::{Chat, Message, json_by_name};
+use super::{About, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 
 pub const FORMAT: Format = Format {

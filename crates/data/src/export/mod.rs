@@ -1,6 +1,8 @@
 //! Dialogues in the formats that trainers read. A format is one file that gives a `Format`, listed in `FORMATS`.
 
+mod chats;
 mod drafts;
+mod english;
 mod lavis;
 mod llava;
 mod messages;
@@ -12,17 +14,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use idkgen_abstain::{Languages, Phrases, StanceReader, Thresholds};
 use serde::Serialize;
 
 use self::drafts::{Draft, Rejections};
+use self::english::English;
 use crate::Record;
 use crate::atomic::{self, Out, Staged};
 use crate::dialogue::{self, Dialogue, Exchange, Grouping, ID_PREFIX};
 use crate::error::fail;
 use crate::image::ImageName;
 use crate::read::IdList;
-use crate::{Error, Result, files, stable_hash};
+use crate::{Result, files, stable_hash};
 
 /// Every format, in the order in which help lists them.
 pub const FORMATS: [&Format; 6] =
@@ -203,78 +205,12 @@ pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, 
     Ok(Written { next, ..written })
 }
 
-/// An export has no config, so it reads votes and replies by the built-in phrases.
-struct English {
-    phrases: Phrases,
-    reader: StanceReader,
-}
-
-impl English {
-    fn new() -> Result<Self> {
-        let phrases = Phrases::english();
-        let reader =
-            StanceReader::new(&phrases, Thresholds::default()).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self { phrases, reader })
-    }
-
-    fn is_language_of(&self, rows: &[Record]) -> bool {
-        const SAMPLE: usize = 200;
-        let replies = rows.iter().step_by(rows.len() / SAMPLE + 1).flat_map(|row| &row.responses);
-        let text: String = replies.flat_map(|reply| [reply, "\n"]).collect();
-        Languages::new(&self.phrases).of_replies(&text, &self.phrases).is_english()
-    }
-}
-
 /// Whether every row of the file has one of our dialogue ids or, as for LAVIS, the id of one of these questions.
 fn is_earlier_export(path: &Path, rows: &[Record]) -> bool {
     let (mut list, own): (_, HashSet<_>) = (IdList::default(), rows.iter().map(|row| &*row.question_id).collect());
     let ids = if list.add_file(path).is_ok() { list.ids(|_| true) } else { return false };
     let is_ours = |id: &&str| id.starts_with(ID_PREFIX) || own.contains(id);
     !ids.is_empty() && ids.iter().all(is_ours)
-}
-
-/// For trainers that read both: an array in a `.json` file, and otherwise JSON Lines.
-fn json_by_name<T: Serialize>(out: &mut Out, path: &Path, rows: impl Iterator<Item = T>) -> io::Result<()> {
-    if path.extension().is_some_and(|extension| extension == "json") {
-        atomic::json_array(out, rows)
-    } else {
-        atomic::json_lines(out, rows)
-    }
-}
-
-#[derive(Serialize)]
-struct Message<C> {
-    role: &'static str,
-    content: C,
-}
-
-impl<C> Message<C> {
-    fn new<'a>(turn: &dialogue::Turn<'a>, content: impl Fn(&dialogue::Turn<'a>) -> C) -> Self {
-        Self { role: turn.role(), content: content(turn) }
-    }
-}
-
-/// `images` is a list even for one: older LLaMA-Factory versions count the characters of a string.
-#[derive(Serialize)]
-struct Chat<'a, C> {
-    id: &'a str,
-    messages: Vec<Message<C>>,
-    images: [&'a str; 1],
-}
-
-impl<'a, C> Chat<'a, C> {
-    fn new(dialogue: &'a Dialogue, content: impl Fn(&dialogue::Turn<'a>) -> C) -> Self {
-        Self {
-            id: &dialogue.id,
-            messages: dialogue.turns().map(|turn| Message::new(&turn, &content)).collect(),
-            images: [dialogue.image],
-        }
-    }
-}
-
-/// Plain text with an `<image>` tag, as LLaMA-Factory and ms-swift both read it.
-fn write_tagged_chats(out: &mut Out, path: &Path, dialogues: &[Dialogue]) -> io::Result<()> {
-    json_by_name(out, path, dialogues.iter().map(|dialogue| Chat::new(dialogue, dialogue::Turn::tagged)))
 }
 
 /// A string literal that Python and YAML both read.

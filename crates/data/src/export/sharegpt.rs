@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{About, Format, Message, Purpose, Written, json_by_name, quoted, write_tagged_chats};
+use super::chats::{Message, json_by_name, write_tagged_chats};
+use super::{About, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 use crate::{Error, Result, atomic};
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Chat, Format, Purpose, json_by_name, write_tagged_chats};
+use super::chats::{Chat, json_by_name, write_tagged_chats};
+use super::{Format, Purpose};
 use crate::dialogue::{Dialogue, Turn};
 
 pub const FORMAT: Format = Format {
