@@ -22,7 +22,10 @@ from photos import DEVICE
 HERE = Path(__file__).resolve().parent
 SHORT_ANSWER = "\nAnswer the question using a single word or phrase."
 # No twin of the training data says that one of these is missing.
-UNSEEN = "giraffe, horse, pony, train, locomotive, train station, boat, sailboat, ship, pizza, bed, laptop, kite, clock"
+UNSEEN = [
+    "giraffe, horse, pony, cow, bull, calf, cattle, train, locomotive, train station, boat, sailboat, ship",
+    "pizza, cake, birthday cake, cupcake, bed, toilet, toilet seat, laptop, kite, frisbee, clock, umbrella",
+]
 EVERY_TWIN = 1_000_000
 # Some rows were left out, which does no harm here.
 INCOMPLETE = 3
@@ -63,14 +66,18 @@ def twins_config(path: Path, **settings: object) -> list[object]:
 
 
 def make_tests(out: Path, test: Path, doubted: Path) -> dict[str, Path]:
+    # Pair accuracy does not mark the original's answer, so half of the people agreeing is enough, and gives more pairs.
+    (out / "votes.toml").write_text("[votes]\nplain_share = 0.5\n")
+    every_twin = [test, "--twins", EVERY_TWIN, "--config", out / "votes.toml"]
+
     def twins(name: str, **settings: object) -> list[object]:
-        return [test, "--twins", EVERY_TWIN, *twins_config(out / f"{name}.toml", **settings)]
+        return [*every_twin, *twins_config(out / f"{name}.toml", **settings)]
 
     selections: dict[str, list[object]] = {
         "ordinary": [test, "--select", "all"],
-        "far": twins("far", leave_out=[UNSEEN], near_share=0),
-        "near": twins("near", leave_out=[UNSEEN], near_share=1),
-        "unseen": twins("unseen", only=[UNSEEN]),
+        "far": twins("far", leave_out=UNSEEN, near_share=0),
+        "near": twins("near", leave_out=UNSEEN, near_share=1),
+        "unseen": twins("unseen", only=UNSEEN),
         "doubted": [doubted, "--select", "all"],
     }
     for name, flags in selections.items():
@@ -121,7 +128,7 @@ def main() -> None:
     questions, base, untrained = out / "questions.jsonl", out / "base.jsonl", out / "untrained.jsonl"
     idkgen("select", args.train, "--select", "all", "--holdout", args.test, "--holdout", args.doubted, "-o", questions)
     write_base(questions, base)
-    twins = ["--twins", args.twins, *twins_config(out / "training.toml", leave_out=[UNSEEN])]
+    twins = ["--twins", args.twins, *twins_config(out / "training.toml", leave_out=UNSEEN)]
     arms = [
         Arm("none", seeds=2),
         Arm("paper", ["--config", "paper"], ["--repeat", "1,10", "--keep-conflicts"]),
