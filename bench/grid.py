@@ -52,8 +52,11 @@ def steps(bench: Bench, count: int, sim: Simulator, folder: Path) -> Iterator[tu
     yield "`report`", ["report", "out"]
     for name in EXPORTS:
         yield f"`export`, {name}", ["export", "out", "--format", name, "-o", f"export-{name}"]
+    for flags in (["--short", "0.4"], ["--preference"]):
+        yield f"`export {flags[0]}`", ["export", "out", "--format", "messages", "-o", f"export{flags[0]}", *flags]
     yield "`mix`", ["mix", inputs.mixture(count), "out/dialogues.json", "--repeat", "1,10", "-o", "mixed.json"]
     yield "`eval`", ["eval", inputs.predictions(count), "--gold", *inputs.vqa_pair(count)]
+    yield "`eval --html`", ["eval", inputs.predictions(count), "--gold", *inputs.vqa_pair(count), "--html", "s.html"]
     images = [inputs.questions_on_images(count), "--images", inputs.images()]
     yield "`predict`, 48 KiB images", ["predict", *images, "-o", "predicted.jsonl", *sim.flags()]
     yield (

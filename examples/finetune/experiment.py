@@ -20,7 +20,8 @@ from finetune import read_rows
 from photos import DEVICE
 
 HERE = Path(__file__).resolve().parent
-SHORT_ANSWER = "\nAnswer the question using a single word or phrase."
+# Asked for "a single word or phrase", the untrained model answers most yes/no questions with neither.
+SHORT_ANSWER = "\nGive a very brief answer."
 # No twin of the training data says that one of these is missing.
 UNSEEN = [
     "giraffe, horse, pony, cow, bull, calf, cattle, train, locomotive, train station, boat, sailboat, ship",
@@ -134,6 +135,7 @@ def main() -> None:
         Arm("paper", ["--config", "paper"], ["--repeat", "1,10", "--keep-conflicts"]),
         Arm("twins", twins, seeds=2),
         Arm("own-errors", [*twins, "--predictions", untrained]),
+        Arm("capped", [*twins, "--predictions", untrained, "--max-unsure", 0.1]),
     ]
     runs = {arm.name: [out / f"{arm.name}-{seed}.jsonl" for seed in range(arm.seeds)] for arm in arms}
 
