@@ -54,7 +54,7 @@ pub struct SelectFlags {
     /// Your model's answers to the input: where people agree, its mistakes become `unsure` rows and the rest `plain`
     #[arg(long, value_name = "FILE")]
     pub predictions: Option<PathBuf>,
-    /// At most this share of the rows from --predictions is `unsure`; the model will decline about as often [default: 1]
+    /// At most this share of the rows from --predictions is `unsure`, so that the model declines less often [default: 1]
     #[arg(long, value_name = "SHARE", value_parser = share, requires = "predictions")]
     pub max_unsure: Option<f64>,
     /// Drop the selected rows whose ids are in this file
