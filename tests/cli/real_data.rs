@@ -192,3 +192,13 @@ fn llavas_mixture_has_two_conflicts() {
     assert!(summary["conflicts_dropped"].as_u64() >= Some(2) && summary["sources"][0]["is_idk"] == false, "{summary}");
     assert!(place.json("m.json").as_array().unwrap().iter().all(|row| row["id"].is_string()));
 }
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn a_quarter_of_the_questions_on_photos_qualify_for_twins_and_every_twin_gets_replies() {
+    let summary = Place::new().ok(&format!("run {} -o out --config offline --twins 1000", file("photos/train.jsonl")));
+    assert_has(&summary, json!({"questions_read": 2363, "failed": 0}));
+    assert!(
+        summary["twinning"]["qualifying"].as_u64().unwrap() * 4 >= 2363 && summary["twins"].as_u64().unwrap() > 700
+    );
+}
