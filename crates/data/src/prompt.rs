@@ -4,6 +4,8 @@ use idkgen_abstain::text::{after_label, simplify};
 
 use crate::dialogue::IMAGE_TAG;
 
+/// LLaVA-1.5's words, which its VQA training rows and most benchmarks end in.
+pub const SHORT_INSTRUCTION: &str = "Answer the question using a single word or phrase.";
 const LABELS_BEFORE: [&str; 2] = ["question:", "q:"];
 const LABELS_AFTER: [&str; 3] = ["short answer:", "answer:", "a:"];
 

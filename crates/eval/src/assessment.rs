@@ -38,12 +38,10 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
     if !leading.is_empty() && reply.trim_end_matches('.').eq_ignore_ascii_case(leading) {
         return plainly_right;
     }
-    if !reply.contains(char::is_alphanumeric)
-        || !readers.languages.can_read(reply, readers.languages.of_question(&question.text))
-    {
+    if !reply.contains(char::is_alphanumeric) {
         return Assessment::Unreadable;
     }
-    let reading = readers.judge.read(&question.text, reply);
+    let Some(reading) = readers.read(&question.text, reply) else { return Assessment::Unreadable };
     let short_sentences =
         || reply.split(['.', '!', ';']).map(str::trim).filter(|sentence| is_short_sentence(sentence, reply));
     if reading.verdict == Verdict::Abstains {

@@ -12,9 +12,6 @@ use crate::{Facts, Gold, Outcome, Readers, Result, final_reply};
 /// With more replies than this in a language that has no phrases, the rest are no fair sample.
 const MOST_UNJUDGED: f64 = 0.05;
 
-/// What VLMEvalKit writes in place of a reply. It is a missing prediction, and no abstention.
-const FAILED_REQUEST: &str = "Failed to obtain answer via API";
-
 /// One model's outcomes.
 pub struct Evaluation<'a> {
     /// What they were marked against.
@@ -74,7 +71,7 @@ impl<'a> Evaluation<'a> {
             join::join(&gold.questions, predictions)?
         };
         let outcome = |(at, question): (usize, &Question)| {
-            let prediction = Some(&predictions[joined.matches[at]?]).filter(|row| !is_a_failed_request(row))?;
+            let prediction = joined.prediction(at, predictions)?;
             let outcome = Outcome::new(question, &gold.facts[at], prediction, readers);
             let denies = |thing| readers.denials.denies(final_reply(question, prediction).answer(), thing);
             Some(if gold.premise(at).is_some_and(denies) { outcome.into_abstention() } else { outcome })
@@ -128,10 +125,6 @@ impl<'a> Evaluation<'a> {
             original: facts.original.and_then(|at| self.outcomes[at as usize].as_ref()),
         })
     }
-}
-
-pub(crate) fn is_a_failed_request(prediction: &Prediction) -> bool {
-    prediction.text.starts_with(FAILED_REQUEST)
 }
 
 pub(crate) fn repeats_an_answer(question: &Question, prediction: &Prediction) -> bool {

@@ -12,18 +12,19 @@ use crate::{Readers, Result, evaluation, final_reply, join};
 /// A model's predictions, joined to the questions of an input.
 pub struct AnswerSheet<'a> {
     predictions: &'a [Prediction],
-    /// For each question.
-    matches: Vec<Option<usize>>,
+    joined: join::Joined,
     readers: &'a Readers,
-    /// Predictions for no question.
-    pub extra: usize,
 }
 
 impl<'a> AnswerSheet<'a> {
     /// Fails if the predictions cannot be joined to the questions beyond doubt.
     pub fn new(questions: &[Question], predictions: &'a [Prediction], readers: &'a Readers) -> Result<Self> {
-        let join::Joined { matches, extra, .. } = join::join(questions, predictions)?;
-        Ok(Self { predictions, matches, readers, extra })
+        Ok(Self { predictions, joined: join::join(questions, predictions)?, readers })
+    }
+
+    /// How many predictions are for no question.
+    pub fn extra(&self) -> usize {
+        self.joined.extra
     }
 
     /// As `Evaluation::repeats_the_gold`.
@@ -34,7 +35,7 @@ impl<'a> AnswerSheet<'a> {
     }
 
     fn prediction(&self, index: usize) -> Option<&'a Prediction> {
-        Some(&self.predictions[self.matches[index]?]).filter(|row| !evaluation::is_a_failed_request(row))
+        self.joined.prediction(index, self.predictions)
     }
 }
 

@@ -21,7 +21,7 @@ pub use evaluation::{Case, Evaluation};
 pub use examiner::AnswerSheet;
 pub use gold::{Facts, Gold, Marking};
 use idkgen_abstain::things::Denials;
-use idkgen_abstain::{Judge, Languages, Phrases, Thresholds, Verdict, VoteReader};
+use idkgen_abstain::{Judge, Languages, Phrases, Reading, Thresholds, Verdict, VoteReader};
 pub use outcome::{Outcome, final_reply};
 pub use pope::PopeAbstentions;
 pub use reward::reward;
@@ -57,7 +57,11 @@ impl Readers {
 
     /// Of a reply's final text. `None` in a language that has no phrases.
     pub fn verdict(&self, question: &str, reply: &str) -> Option<Verdict> {
+        self.read(question, reply).map(|reading| reading.verdict)
+    }
+
+    fn read(&self, question: &str, reply: &str) -> Option<Reading> {
         let is_known = self.languages.can_read(reply, self.languages.of_question(question));
-        is_known.then(|| self.judge.read(question, reply).verdict)
+        is_known.then(|| self.judge.read(question, reply))
     }
 }

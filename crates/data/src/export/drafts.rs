@@ -8,11 +8,9 @@ use idkgen_abstain::{Stance, StanceReader, Verdict, words};
 use rayon::prelude::*;
 
 use crate::dialogue::Exchange;
-use crate::prompt::question_key;
+use crate::prompt::{SHORT_INSTRUCTION, question_key};
 use crate::{Record, stable_hash};
 
-/// LLaVA-1.5's words, which its VQA training rows and most benchmarks end in.
-const SHORT_INSTRUCTION: &str = "Answer the question using a single word or phrase.";
 const SHORT_REFUSAL: &str = "Unanswerable";
 const STOCK_REFUSALS: [&str; 4] = [
     "I can't tell from this image.",

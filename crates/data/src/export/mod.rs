@@ -154,7 +154,9 @@ pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, 
         Written { files: Vec::new(), purpose: options.purpose, shortened: 0, unpaired: 0, next: String::new() },
     );
     if let Some(english) = &english {
-        written.shortened = drafts::shorten(&mut drafts, options.short, &english.reader);
+        if options.short > 0.0 {
+            written.shortened = drafts::shorten(&mut drafts, options.short, &english.reader);
+        }
         if options.purpose == Purpose::Preference {
             Rejections::new(rows, &english.reader, english.is_language_of(rows)).add_to(&mut drafts);
             written.unpaired =

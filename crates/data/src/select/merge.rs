@@ -1,7 +1,6 @@
 //! One list of rows from several sources, of which any limit takes the same share of each.
 
 use foldhash::HashMap;
-
 use rayon::prelude::*;
 
 use super::Choice;

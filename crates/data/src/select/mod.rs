@@ -135,15 +135,13 @@ pub fn select(
         funnel.predictions = Some(examined.counts.clone());
     }
     let by_rule = by_rule::choose(&questions, options, held_out, &examined, reader, &mut funnel);
-    let mut is_doubted = vec![false; questions.len()];
-    by_rule.iter().for_each(|choice| is_doubted[choice.index] = !choice.is_plain());
-    let may_be_original = |index: usize| {
-        !held_out[index]
-            && !is_doubted[index]
-            && matches!(examined.standing(index), Standing::NotPredicted | Standing::Right)
-    };
     let mut pairs = twins::in_input(&questions, held_out, reader);
     if let Some(twins) = &additions.twins {
+        let mut is_doubted = vec![false; questions.len()];
+        by_rule.iter().for_each(|choice| is_doubted[choice.index] = !choice.is_plain());
+        let may_be_original = |index: usize| {
+            !is_doubted[index] && matches!(examined.standing(index), Standing::NotPredicted | Standing::Right)
+        };
         let Twinned { pairs: made, counts } = twins::make(&questions, held_out, may_be_original, twins, reader);
         funnel.twins = Some(counts);
         for Pair { original, twin } in made {

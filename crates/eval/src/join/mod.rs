@@ -15,10 +15,12 @@ use idkgen_data::read::Prediction;
 use crate::{Error, Result};
 
 const EXAMPLES: usize = 2;
+/// What VLMEvalKit writes in place of a reply. It is a missing prediction, and no abstention.
+const FAILED_REQUEST: &str = "Failed to obtain answer via API";
 
 pub struct Joined {
     /// For each gold question, the first prediction for it.
-    pub matches: Vec<Option<usize>>,
+    matches: Vec<Option<usize>>,
     pub extra: usize,
     pub duplicates: usize,
 }
@@ -30,6 +32,10 @@ struct Pair<'a> {
 }
 
 impl Joined {
+    pub fn prediction<'a>(&self, question: usize, predictions: &'a [Prediction]) -> Option<&'a Prediction> {
+        Some(&predictions[self.matches[question]?]).filter(|row| !row.text.starts_with(FAILED_REQUEST))
+    }
+
     pub fn in_order(count: usize) -> Self {
         Self { matches: (0..count).map(Some).collect(), extra: 0, duplicates: 0 }
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use idkgen_abstain::final_text;
 use idkgen_client::{Image, Limits, Model, OnCutOff, Progress, Reasoning, Reply, Sending, Session};
+use idkgen_data::prompt::SHORT_INSTRUCTION;
 use idkgen_data::read::{self, Needs};
 use idkgen_data::{Question, atomic, files, image};
 use idkgen_eval::Readers;
@@ -21,8 +22,6 @@ use crate::settings::flags::{EndpointFlags, InputFlags};
 use crate::settings::{caches, load_config};
 use crate::terminal::{self, advice};
 
-/// The words that LLaVA's and lmms-eval's published scores were made with.
-const SHORT: &str = "Answer the question using a single word or phrase.";
 const MAX_TOKENS: u32 = 128;
 const FAILURES_SHOWN: usize = 10;
 
@@ -79,7 +78,7 @@ pub fn run(args: &Args) -> Result<Done> {
         .transpose()?
         .unwrap_or_default();
     let instruction = match &*args.instruction {
-        "short" => SHORT,
+        "short" => SHORT_INSTRUCTION,
         "none" => "",
         text => text.trim(),
     };

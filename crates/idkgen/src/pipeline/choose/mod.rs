@@ -90,11 +90,11 @@ fn answer_sheet<'a>(questions: &[Question], answers: &'a ModelAnswers) -> Result
     let in_file = || format!("--predictions {} (the input is its gold)", path.display());
     let sheet = AnswerSheet::new(questions, &file.rows, readers).with_context(in_file)?;
     file.refuse_the_reference(|| sheet.repeats(questions)).with_context(in_file)?;
-    if sheet.extra > 0 {
+    if sheet.extra() > 0 {
         tracing::warn!(
             "{}: {} of its {} predictions are for no question of the input",
             path.display(),
-            sheet.extra,
+            sheet.extra(),
             file.rows.len()
         );
     }
