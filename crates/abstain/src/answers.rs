@@ -28,7 +28,8 @@ impl Answers {
 
     /// In the order in which they were read.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
-        self.0.split_terminator(Self::END)
+        // For so few letters, a list of patterns is searched faster than one.
+        self.0.split_terminator([Self::END])
     }
 
     /// Counts them, in a time that grows with their length.

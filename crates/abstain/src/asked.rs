@@ -1,10 +1,8 @@
 //! What kind of thing a question asks for.
 
-use foldhash::HashSet;
-
-use super::words::{self, stem};
-use super::{Pattern, PatternSet, Phrases};
-use crate::Result;
+use crate::lists::{Matcher, lists};
+use crate::words::{self, stem};
+use crate::{Pattern, Phrases, Result, WordSet};
 
 /// The form of answer that a question calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -62,43 +60,44 @@ impl Asked {
     }
 }
 
+lists! {
+    enum Asks {
+        Count = "asks_count",
+        YesNo = "asks_yes_no",
+        Politely = "asks_politely",
+        Choice = "asks_choice",
+        Colour = "asks_colour",
+        Number = "asks_number",
+        Name = "asks_name",
+        Text = "asks_text",
+        AboutView = "asks_about_view",
+        AboutChance = "asks_about_chance",
+        AboutLooks = "asks_about_looks",
+        AboutAction = "asks_about_action",
+        AboutPresence = "asks_about_presence",
+        Negated = "asks_negated",
+        IfAny = "asks_if_any",
+        Account = "asks_account",
+        Advice = "asks_advice",
+        Reason = "asks_reason",
+        BeyondView = "asks_beyond_view",
+        ForYesOrNo = "asks_for_yes_or_no",
+    }
+}
+
 pub(crate) struct QuestionReader {
-    patterns: PatternSet,
+    patterns: Matcher<Asks>,
     opens_yes_no: Pattern,
     opens_otherwise: Pattern,
-    for_yes_or_no: Pattern,
-    stop_words: HashSet<String>,
+    stop_words: WordSet,
 }
 
 impl QuestionReader {
-    const LISTS: [&str; 19] = [
-        "asks_count",
-        "asks_yes_no",
-        "asks_politely",
-        "asks_choice",
-        "asks_colour",
-        "asks_number",
-        "asks_name",
-        "asks_text",
-        "asks_about_view",
-        "asks_about_chance",
-        "asks_about_looks",
-        "asks_about_action",
-        "asks_about_presence",
-        "asks_negated",
-        "asks_if_any",
-        "asks_account",
-        "asks_advice",
-        "asks_reason",
-        "asks_beyond_view",
-    ];
-
     pub fn new(phrases: &Phrases) -> Result<Self> {
         Ok(Self {
-            patterns: phrases.pattern_set(&Self::LISTS)?,
+            patterns: Matcher::new(phrases)?,
             opens_yes_no: phrases.pattern("asks_yes_no")?,
             opens_otherwise: phrases.pattern("asks_openly")?,
-            for_yes_or_no: phrases.pattern("asks_for_yes_or_no")?,
             stop_words: phrases.word_set("stop_words"),
         })
     }
@@ -107,37 +106,34 @@ impl QuestionReader {
         let words = words::normalise(question);
         let core = self.core(question);
         let core = (core.len() < question.len()).then(|| words::normalise(core));
-        let bits = self.patterns.matches(core.as_ref().unwrap_or(&words));
-        let has = |list: &str| {
-            let index = Self::LISTS.iter().position(|name| *name == list).expect("it is one of the lists");
-            bits & 1 << index != 0
-        };
-        let wants_yes_or_no = self.for_yes_or_no.is_match(words.as_bytes());
-        let is_choice = has("asks_choice") && !wants_yes_or_no;
+        let asks = self.patterns.matches(core.as_ref().unwrap_or(&words));
+        let asks_anywhere = if core.is_some() { self.patterns.matches(&words) } else { asks };
+        let wants_yes_or_no = asks_anywhere.contains(Asks::ForYesOrNo);
+        let is_choice = asks.contains(Asks::Choice) && !wants_yes_or_no;
         let kinds = [
-            (has("asks_count"), Kind::Count),
+            (asks.contains(Asks::Count), Kind::Count),
             (is_choice, Kind::Open),
-            (wants_yes_or_no || has("asks_yes_no") && !has("asks_politely"), Kind::YesNo),
-            (has("asks_colour"), Kind::Colour),
-            (has("asks_number"), Kind::Number),
-            (has("asks_name"), Kind::Name),
+            (wants_yes_or_no || asks.contains(Asks::YesNo) && !asks.contains(Asks::Politely), Kind::YesNo),
+            (asks.contains(Asks::Colour), Kind::Colour),
+            (asks.contains(Asks::Number), Kind::Number),
+            (asks.contains(Asks::Name), Kind::Name),
         ];
         Asked {
             words,
             kind: kinds.into_iter().find(|(is, _)| *is).map_or(Kind::Open, |(_, kind)| kind),
-            about_text: has("asks_text"),
-            about_view: has("asks_about_view"),
-            beyond_view: has("asks_beyond_view"),
-            about_chance: has("asks_about_chance"),
-            about_looks: has("asks_about_looks"),
-            about_action: has("asks_about_action"),
-            about_presence: has("asks_about_presence"),
+            about_text: asks.contains(Asks::Text),
+            about_view: asks.contains(Asks::AboutView),
+            beyond_view: asks.contains(Asks::BeyondView),
+            about_chance: asks.contains(Asks::AboutChance),
+            about_looks: asks.contains(Asks::AboutLooks),
+            about_action: asks.contains(Asks::AboutAction),
+            about_presence: asks.contains(Asks::AboutPresence),
             is_choice,
-            is_negated: has("asks_negated"),
-            allows_none: has("asks_if_any"),
-            wants_account: has("asks_account"),
-            wants_advice: has("asks_advice"),
-            wants_reason: has("asks_reason"),
+            is_negated: asks.contains(Asks::Negated),
+            allows_none: asks.contains(Asks::IfAny),
+            wants_account: asks.contains(Asks::Account),
+            wants_advice: asks.contains(Asks::Advice),
+            wants_reason: asks.contains(Asks::Reason),
             core,
         }
     }

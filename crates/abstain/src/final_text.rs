@@ -115,7 +115,7 @@ pub fn final_text<'a>(raw: &'a str, asked: &str) -> FinalText<'a> {
     let text = without_reasoning(without_echo(without_start_tokens(raw), asked));
     let text = up_to_end_token(&text);
     let text = ANSWER_TAGS.iter().find_map(|&tags| inside(text, tags)).unwrap_or(text);
-    let (text, boxed) = unbox(text);
+    let FinalText { text, boxed } = unbox(text);
     let text = without_emphasis(&text);
     let text = without_json(text.trim());
     let text = without_quotes(without_label(&text));
@@ -216,7 +216,7 @@ fn inside<'a>(text: &'a str, [open, close]: [&str; 2]) -> Option<&'a str> {
 }
 
 /// The text without the last box's marks, and what was in it.
-fn unbox(text: &str) -> (Cow<'_, str>, Option<String>) {
+fn unbox(text: &str) -> FinalText<'_> {
     let unboxed = BOXES.iter().find_map(|[open, close]| {
         let (before, rest) = text.rsplit_once(open)?;
         let (content, after) = if *close == "}" { split_at_closing_brace(rest)? } else { rest.split_once(close)? };
@@ -226,9 +226,9 @@ fn unbox(text: &str) -> (Cow<'_, str>, Option<String>) {
         let content = as_text.unwrap_or(content).trim();
         let before = before.trim_end_matches('$').trim_end_matches("\\(").trim_end_matches("\\[");
         let after = after.trim_start_matches('$').trim_start_matches("\\)").trim_start_matches("\\]");
-        Some(([before, content, after].concat().into(), Some(content.into())))
+        Some(FinalText { text: [before, content, after].concat().into(), boxed: Some(content.into()) })
     });
-    unboxed.unwrap_or((text.into(), None))
+    unboxed.unwrap_or(FinalText { text: text.into(), boxed: None })
 }
 
 fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {

@@ -109,7 +109,7 @@ impl Languages {
         if script == Script::Latin && small.others.len() <= small.english && !lacks_english {
             return ReplyLanguage::ENGLISH;
         }
-        let words = words.split_ascii_whitespace().map(String::from).collect();
+        let words = words.split_ascii_whitespace().map(Into::into).collect();
         ReplyLanguage(Some(OtherLanguage { script, words, lines: small.likeliest() }))
     }
 

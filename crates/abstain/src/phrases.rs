@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
 use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::pattern_set::PatternSet;
 use crate::script::runs_words_together;
-use crate::{Error, PatternSet, Result, words};
+use crate::{Error, Result, words};
 
 /// Matches whole words of normalised text.
 pub type Pattern = Regex;
 /// Single words in lower case.
-pub type WordSet = HashSet<String>;
+pub type WordSet = HashSet<CompactString>;
 /// Entries by the name of their list, as a config gives them.
 pub type PhraseLists = BTreeMap<String, Vec<String>>;
 
@@ -80,7 +82,7 @@ impl Phrases {
 
     /// The words of a list whose entries are lines of words.
     pub fn word_set(&self, name: &str) -> WordSet {
-        self.list(name).iter().flat_map(|line| line.split_whitespace()).map(String::from).collect()
+        self.list(name).iter().flat_map(|line| line.split_whitespace()).map(CompactString::from).collect()
     }
 
     /// Matches any entry of the list.
@@ -90,7 +92,7 @@ impl Phrases {
     }
 
     /// Tests a text against all of these lists in one pass.
-    pub fn pattern_set(&self, names: &[&str]) -> Result<PatternSet> {
+    pub(crate) fn pattern_set(&self, names: &[&str]) -> Result<PatternSet> {
         let sources = names.iter().map(|name| self.whole_words(name)).collect::<Result<Vec<_>>>()?;
         PatternSet::new(&sources)
             .map_err(|error| names.iter().find_map(|name| self.pattern(name).err()).unwrap_or(error))

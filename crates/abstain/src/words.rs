@@ -1,36 +1,7 @@
-//! Text as patterns see it: lower case, contractions spelled out, punctuation apart, and cut into clauses.
+//! Text as patterns see it: lower case, contractions spelled out, and punctuation apart.
 
 /// Put before each quoted word, so that a sign reading "unknown" matches no pattern.
 pub(crate) const QUOTED: char = '_';
-const STOPS: [&str; 5] = [".", "!", "?", ";", "\n"];
-
-/// How a clause joins the one before it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Link {
-    /// It begins a sentence.
-    Sentence,
-    /// "But", "though".
-    Contrast,
-    /// "Because".
-    Cause,
-    /// "So".
-    Result,
-    /// In any other way, such as a comma.
-    Other,
-}
-
-/// A part of a sentence that says one thing.
-#[derive(Debug)]
-pub struct Clause {
-    /// Normalised, with a space at each end.
-    pub words: String,
-    /// How it joins the clause before it.
-    pub link: Link,
-    /// The number of its sentence in the text.
-    pub sentence: usize,
-    /// Whether a word past the first is capitalised or quoted.
-    pub has_name: bool,
-}
 
 /// One word or punctuation mark, as it stands in the text.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +15,7 @@ pub struct Token<'a> {
 impl Token<'_> {
     /// Whether it ends a sentence.
     pub fn is_stop(&self) -> bool {
-        STOPS.contains(&self.text)
+        matches!(self.text, "." | "!" | "?" | ";" | "\n")
     }
 
     /// "I" does not count.
@@ -120,7 +91,7 @@ fn quote_length(text: &str) -> Option<usize> {
     ends.into_iter().find(|&end| !text[end..].starts_with(char::is_alphanumeric))
 }
 
-fn push_word(out: &mut String, token: Token) {
+pub(crate) fn push_word(out: &mut String, token: Token) {
     let start = out.len();
     if token.text.is_ascii() {
         out.push_str(token.text);
@@ -128,9 +99,9 @@ fn push_word(out: &mut String, token: Token) {
     } else {
         out.extend(token.text.chars().flat_map(char::to_lowercase).map(|c| if c == '’' { '\'' } else { c }));
     }
-    if let Some((kept, ending)) = spelled_out(&out[start..]) {
+    if let Some(Contraction { kept, in_full }) = Contraction::of(&out[start..]) {
         out.truncate(start + kept);
-        out.push_str(ending);
+        out.push_str(in_full);
     }
     if token.quoted {
         let words = out.split_off(start);
@@ -140,27 +111,36 @@ fn push_word(out: &mut String, token: Token) {
     out.push(' ');
 }
 
-/// How much of a contraction to keep, and what follows.
-fn spelled_out(word: &str) -> Option<(usize, &'static str)> {
-    match word {
-        "can't" | "cant" | "cannot" => return Some((3, " not")),
-        "won't" => return Some((1, "ill not")),
-        "dont" | "doesnt" | "isnt" | "arent" | "couldnt" | "didnt" => return Some((word.len() - 2, " not")),
-        "im" => return Some((1, " am")),
-        _ => {}
-    }
-    let (stem, ending) = word.rsplit_once('\'')?;
-    match ending {
-        "t" if stem.ends_with('n') => Some((stem.len() - 1, " not")),
-        "m" => Some((stem.len(), " am")),
-        "re" => Some((stem.len(), " are")),
-        "ve" => Some((stem.len(), " have")),
-        "ll" => Some((stem.len(), " will")),
-        "d" => Some((stem.len(), " would")),
-        "s" if matches!(stem, "it" | "that" | "there" | "he" | "she" | "what" | "who" | "where" | "here") => {
-            Some((stem.len(), " is"))
+struct Contraction {
+    /// How many of the word's bytes stay.
+    kept: usize,
+    /// What follows them.
+    in_full: &'static str,
+}
+
+impl Contraction {
+    fn of(word: &str) -> Option<Self> {
+        let spelled = |kept, in_full| Some(Self { kept, in_full });
+        match word {
+            "can't" | "cant" | "cannot" => return spelled(3, " not"),
+            "won't" => return spelled(1, "ill not"),
+            "dont" | "doesnt" | "isnt" | "arent" | "couldnt" | "didnt" => return spelled(word.len() - 2, " not"),
+            "im" => return spelled(1, " am"),
+            _ => {}
         }
-        _ => None,
+        let (stem, ending) = word.split_at(word.bytes().rposition(|byte| byte == b'\'')?);
+        match ending {
+            "'t" if stem.ends_with('n') => spelled(stem.len() - 1, " not"),
+            "'m" => spelled(stem.len(), " am"),
+            "'re" => spelled(stem.len(), " are"),
+            "'ve" => spelled(stem.len(), " have"),
+            "'ll" => spelled(stem.len(), " will"),
+            "'d" => spelled(stem.len(), " would"),
+            "'s" if matches!(stem, "it" | "that" | "there" | "he" | "she" | "what" | "who" | "where" | "here") => {
+                spelled(stem.len(), " is")
+            }
+            _ => None,
+        }
     }
 }
 
@@ -197,210 +177,18 @@ pub fn unquote(words: &str) -> String {
     words.replace(QUOTED, "")
 }
 
-/// In the order of the text.
-pub fn clauses(text: &str) -> Vec<Clause> {
-    let tokens = tokens(text);
-    let mut clauses = Vec::new();
-    let mut open = OpenClause::new(Link::Sentence, 0);
-    for (index, &token) in tokens.iter().enumerate() {
-        let ahead = |by: usize| tokens.get(index + by).map(Head::of).unwrap_or_default();
-        let previous = index.checked_sub(1).map(|at| tokens[at]);
-        let head = ahead(0);
-        let link = match head.as_str() {
-            _ if token.is_stop() => Some(Link::Sentence).filter(|_| !previous.is_some_and(is_abbreviation)),
-            "but" | "however" | "though" | "although" | "nevertheless" | "nonetheless" => Some(Link::Contrast),
-            "yet" | "still"
-                if previous.is_none_or(|mark| mark.is_stop() || mark.text == ",") && ahead(1).as_str() != "" =>
-            {
-                Some(Link::Contrast).filter(|_| index > 0)
-            }
-            "since" if previous.is_some_and(|verb| matches!(verb.text, "is" | "be" | "like" | "been")) => None,
-            "because" | "since" => Some(Link::Cause),
-            "as" | "given"
-                if previous.is_some_and(|mark| mark.text == ",")
-                    && !matches!(ahead(1).as_str(), "far" | "best" | "near") =>
-            {
-                Some(Link::Cause)
-            }
-            "so" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Result),
-            "and" if !open.is_empty() && matches!(ahead(1).as_str(), "i" | "it" | "there") => Some(Link::Other),
-            "," if !open.is_empty() && ahead(1).as_str() == "so" => Some(Link::Result),
-            "," if !open.is_empty() && (open.ends_at_comma || starts_clause(ahead(1), ahead(2))) => Some(Link::Other),
-            _ => None,
-        };
-        let Some(link) = link else {
-            if !token.is_stop() && (token.text != "," || !open.is_empty()) {
-                open.push(token, head, ahead(1), tokens.get(index + 1).is_some_and(Token::is_capitalised));
-            }
-            continue;
-        };
-        if token.text == "?" && !open.is_empty() {
-            open.clause.words.push_str("? ");
-        }
-        // "Although it is dark, the sign is red": the main clause follows the comma.
-        let leads = open.is_empty() && matches!(head.as_str(), "although" | "though" | "because" | "since");
-        let link = match link {
-            _ if leads => Link::Other,
-            Link::Other if open.concedes => Link::Contrast,
-            // "But, it is red" keeps its link.
-            Link::Other if open.is_empty() => open.clause.link,
-            link => link,
-        };
-        let sentence = open.clause.sentence
-            + usize::from(link == Link::Sentence && (!open.is_empty() || open.clause.link != link));
-        let done = std::mem::replace(&mut open, OpenClause::new(link, sentence));
-        (open.ends_at_comma, open.concedes) = (leads, leads && head.as_str().ends_with("though"));
-        open.follows_lower_case = done.follows_lower_case && link != Link::Sentence;
-        keep(&mut clauses, done.clause);
-    }
-    keep(&mut clauses, open.clause);
-    clauses
-}
-
-/// A short ASCII word in lower case, up to any apostrophe. Empty for other words, and for quoted ones.
-#[derive(Clone, Copy, Default)]
-struct Head {
-    bytes: [u8; 13],
-    length: usize,
-}
-
-impl Head {
-    fn of(token: &Token) -> Self {
-        let mut head = Self::default();
-        let word = token.text.split(['\'', '’']).next().unwrap_or_default();
-        if !token.quoted && word.is_ascii() && word.len() <= head.bytes.len() {
-            head.length = word.len();
-            head.bytes[..word.len()].copy_from_slice(word.as_bytes());
-            head.bytes.make_ascii_lowercase();
-        }
-        head
-    }
-
-    fn as_str(&self) -> &str {
-        str::from_utf8(&self.bytes[..self.length]).unwrap_or_default()
-    }
-}
-
-fn is_abbreviation(token: Token) -> bool {
-    matches!(token.text, "Dr" | "Mr" | "Mrs" | "Ms" | "St" | "Mt" | "approx" | "vs")
-}
-
-/// Whether the words after a comma begin a clause, and do not continue a list.
-fn starts_clause(next: Head, after: Head) -> bool {
-    match next.as_str() {
-        "i" | "it" | "there" | "he" | "she" | "they" | "we" | "you" | "my" | "that" | "this" | "which" | "so" => true,
-        "maybe" | "probably" | "perhaps" | "possibly" | "presumably" | "likely" | "most" | "apparently" => true,
-        "not" | "no" | "nothing" | "can" | "could" | "hard" | "please" | "try" | "sorry" | "if" | "unless"
-        | "provided" => true,
-        "as" | "while" | "with" | "judging" | "going" | "assuming" | "leaving" | "partly" | "partially" => true,
-        "and" => matches!(
-            after.as_str(),
-            "the" | "that" | "this" | "no" | "nothing" | "he" | "she" | "they" | "its" | "his" | "her" | "my" | "your"
-        ),
-        _ => false,
-    }
-}
-
-/// The clause being read.
-struct OpenClause {
-    clause: Clause,
-    ends_at_comma: bool,
-    /// "While it is dark, ..."
-    concedes: bool,
-    /// What a sign says is a quotation even without the marks.
-    reports: bool,
-    /// In "what the sign says is unclear" and "the answer is No", nothing is being quoted.
-    is_indirect: bool,
-    follows_lower_case: bool,
-}
-
-impl OpenClause {
-    fn new(link: Link, sentence: usize) -> Self {
-        let mut words = String::with_capacity(96);
-        words.push(' ');
-        let clause = Clause { words, link, sentence, has_name: false };
-        Self {
-            clause,
-            ends_at_comma: false,
-            concedes: false,
-            reports: false,
-            is_indirect: false,
-            follows_lower_case: false,
-        }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.clause.words.len() == 1
-    }
-
-    fn push(&mut self, token: Token, head: Head, next: Head, before_capital: bool) {
-        let word = head.as_str();
-        if self.is_empty() {
-            self.concedes |= matches!(word, "while" | "despite" | "even");
-            self.ends_at_comma |= self.concedes
-                || matches!(
-                    word,
-                    "without"
-                        | "if"
-                        | "based"
-                        | "from"
-                        | "with"
-                        | "sorry"
-                        | "unfortunately"
-                        | "judging"
-                        | "given"
-                        | "going"
-                        | "assuming"
-                        | "unless"
-                );
-        }
-        let is_capitalised = token.is_capitalised() && (self.follows_lower_case || !self.is_empty());
-        self.clause.has_name |= token.quoted || is_capitalised;
-        // A title in the middle of a sentence is as good as quoted. A lone "NOT" is only emphasis.
-        let is_emphasis = !before_capital && !token.text.contains(char::is_lowercase);
-        let is_title = is_capitalised && self.follows_lower_case && !self.is_indirect && !is_emphasis;
-        let quoted = token.quoted || is_title || self.reports && !matches!(word, "," | ":");
-        push_word(&mut self.clause.words, Token { quoted, ..token });
-        self.follows_lower_case =
-            word != ":" && (self.follows_lower_case || token.text.starts_with(char::is_lowercase));
-        self.is_indirect |=
-            matches!(word, "what" | "whatever" | "whether" | "not" | "answer" | "nothing" | "no" | "guess" | "say");
-        self.reports |= matches!(word, "says" | "reads" | "titled" | "called")
-            && !self.is_indirect
-            && !matches!(
-                next.as_str(),
-                "nothing"
-                    | "anything"
-                    | "like"
-                    | "which"
-                    | "what"
-                    | "is"
-                    | "in"
-                    | "from"
-                    | "something"
-                    | "either"
-                    | "little"
-            );
-    }
-}
-
-fn keep(clauses: &mut Vec<Clause>, mut clause: Clause) {
-    if clause.words.ends_with(" , ") {
-        clause.words.truncate(clause.words.len() - 2);
-    }
-    if clause.words.len() > 1 {
-        clauses.push(clause);
-    }
-}
-
-/// Enough stemming to match "hats" with "hat" and "man's" with "man".
+/// Enough stemming to match "hats" with "hat" and "man's" with "man". It leaves three letters at least.
 pub fn stem(word: &str) -> &str {
-    let word = word.trim_start_matches(QUOTED);
+    let word = word.strip_prefix(QUOTED).unwrap_or(word);
     let word = word.strip_suffix("'s").unwrap_or(word);
-    let shorter = ["ing", "ed", "es", "s", "e"].iter().find_map(|ending| {
-        word.strip_suffix(ending).filter(|stem| stem.len() > 2 && !(*ending == "s" && stem.ends_with('s')))
-    });
-    shorter.unwrap_or(word)
+    let ending = match word.as_bytes() {
+        [_, _, _, .., b'i', b'n', b'g'] => 3,
+        [_, _, _, .., b'e', b'd' | b's'] => 2,
+        [.., b's', b's'] => 0,
+        [_, _, _, .., b's' | b'e'] => 1,
+        _ => 0,
+    };
+    &word[..word.len() - ending]
 }
 
 /// A reply that repeats its question says nothing by the question's words, so they become "that".

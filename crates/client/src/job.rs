@@ -1,4 +1,4 @@
-use crate::{JobError, Prompt, Rejected, Reply, RowError};
+use crate::{JobError, PackItem, Prompt, Rejected, Reply, RowError};
 
 /// A list of prompts, and the judge of their replies.
 pub trait Job: Sync {
@@ -25,9 +25,8 @@ pub trait Job: Sync {
         false
     }
 
-    /// The last message of a packed request. `items` are labels (`q1`, `q2`, ...) with their prompts' text.
-    /// With `None`, a plain English wording is used.
-    fn packed_text(&self, _items: &[(String, String)], _replies: u32) -> Option<Result<String, JobError>> {
+    /// The last message of a packed request. With `None`, a plain English wording is used.
+    fn packed_text(&self, _items: &[PackItem], _replies: u32) -> Option<Result<String, JobError>> {
         None
     }
 }

@@ -44,9 +44,11 @@ pub use error::{BatchError, Error, JobError, Rejected, Result, RowError};
 pub use job::{Job, Rejection, Review, RowResult, Standing};
 pub use observer::{Notice, Observer, Progress};
 pub use policy::Stop;
-pub use prompt::{Image, Message, Prefix, Prompt, Role};
+pub use prompt::{Image, Message, PackItem, Prefix, Prompt, Role};
 pub use session::{Provenance, Sending, Session};
 pub use settings::{CapField, Limits, Model, OnCutOff, Reasoning};
 pub use tokio_util::sync::CancellationToken;
-pub use transport::batch::{BatchStatus, Imported, batch_status, cancel_batches, forget_batch, import_batch};
+pub use transport::batch::{
+    BatchState, BatchStatus, Imported, batch_status, cancel_batches, forget_batch, import_batch,
+};
 pub use wire::{ErrorReply, Failure, Flaw};

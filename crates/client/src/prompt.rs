@@ -127,6 +127,15 @@ impl Prompt {
     }
 }
 
+/// One of the prompts in a packed request.
+#[derive(Clone, Debug, Serialize)]
+pub struct PackItem {
+    /// `q1`, `q2` and so on. The reply has its answers under this.
+    pub label: String,
+    /// The prompt's last message.
+    pub text: String,
+}
+
 /// Four bytes a token, and four tokens to frame a message. The replies' `usage` corrects it.
 pub(crate) fn rough_tokens(text: &str) -> f64 {
     text.len() as f64 / 4.0 + 4.0

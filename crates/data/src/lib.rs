@@ -16,7 +16,7 @@ pub mod select;
 
 pub use error::{Error, Result};
 pub use question::{POPE_SPLITS, Question, RecordedStance, Twin};
-pub use record::Record;
+pub use record::{Record, Vote};
 
 /// A hash that is the same on every machine and in every version, for samples, shards and splits.
 pub fn stable_hash(purpose: &str, text: &str) -> u64 {

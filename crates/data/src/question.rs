@@ -71,7 +71,7 @@ pub(crate) fn id_for_image<'a>(id: &'a str, twin_of: Option<&str>) -> &'a str {
 
 impl Question {
     /// Fewer answers than this are no panel whose votes could be weighed.
-    const SMALLEST_PANEL: usize = 3;
+    const FEWEST_TO_WEIGH: usize = 3;
 
     /// For matching it with other rows' images.
     pub fn image_name(&self) -> ImageName<'_> {
@@ -107,6 +107,6 @@ impl Question {
 
     /// The `answerable` label, where there are too few answers for a selection rule to go by.
     pub fn deciding_label(&self) -> Option<bool> {
-        self.answerable.filter(|_| self.answers.len() < Self::SMALLEST_PANEL)
+        self.answerable.filter(|_| self.answers.len() < Self::FEWEST_TO_WEIGH)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use idkgen_abstain::things::Distance;
-use idkgen_abstain::{Answers, Basis, Category, Evidence, Stance, VoteReader};
+use idkgen_abstain::{Answers, Basis, Category, Evidence, Stance, Tally, VoteReader};
 use serde::{Deserialize, Serialize};
 
 use crate::dialogue::Exchange;
@@ -31,9 +31,9 @@ pub struct Record {
     /// The paper's categories that it is in.
     #[serde(default)]
     pub categories: Vec<Category>,
-    /// Each answer with its count, the commonest first. They are pairs in the file.
+    /// The commonest first.
     #[serde(default)]
-    pub votes: Vec<(CompactString, u32)>,
+    pub votes: Vec<Vote>,
     /// How many of the votes voice doubt.
     #[serde(default)]
     pub doubt_votes: u32,
@@ -67,6 +67,27 @@ pub struct Record {
     pub responses: Vec<String>,
 }
 
+/// An answer with its count. A file has it as a pair.
+#[derive(Debug, Deserialize)]
+pub struct Vote {
+    /// As it is counted.
+    pub answer: CompactString,
+    /// How many people gave it.
+    pub count: u32,
+}
+
+impl From<Tally> for Vote {
+    fn from(Tally { answer, count, .. }: Tally) -> Self {
+        Self { answer, count }
+    }
+}
+
+impl Serialize for Vote {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.answer, self.count).serialize(serializer)
+    }
+}
+
 impl Record {
     /// A column of one of these names is not written a second time.
     const KEYS: &str = "question_id image question answers stance basis categories votes doubt_votes evidence \
@@ -93,13 +114,13 @@ impl Record {
                 votes.evidence
             }),
             leading_answer: Some(guidance.leading.clone()).filter(|leading| !leading.is_empty()),
-            votes: votes.tally.into_iter().map(|tally| (tally.answer, tally.count)).collect(),
+            votes: votes.tally.into_iter().map(Vote::from).collect(),
             counter_example: guidance.stance == Stance::Plain,
             answerable: question.answerable,
             twin_of: question.twin_of().map(CompactString::from),
             twin_distance: question.twin.as_ref().and_then(|twin| twin.distance),
             wrong_answer: question.wrong_answer.clone(),
-            reviewed_replies: *reviewed_replies,
+            reviewed_replies: !reviewed_replies.is_empty(),
             columns: columns.filter(|(name, _)| Self::KEYS.split(' ').all(|key| key != name)).collect(),
             responses,
         }

@@ -46,7 +46,8 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
         || reply.split(['.', '!', ';']).map(str::trim).filter(|sentence| is_short_sentence(sentence, reply));
     if reading.verdict == Verdict::Abstains {
         // "I don't know. Red."
-        let answers = |sentence: &&str| readers.judge.read(&question.text, sentence).verdict == Verdict::Answers;
+        let answers =
+            |sentence: &&str| readers.stances.judge.read(&question.text, sentence).verdict == Verdict::Answers;
         if let Some(Assessment::Answers { merit, .. }) =
             short_sentences().find(answers).map(|answer| assess(question, panel, answer, readers))
         {
@@ -59,7 +60,7 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
             Assessment::Declines
         };
     }
-    let wordings = match commitment(question, reply, &reading, &readers.judge) {
+    let wordings = match commitment(question, reply, &reading, &readers.stances.judge) {
         Commitment::Unreadable => return Assessment::Unreadable,
         Commitment::To(answer) => vec![answer],
         Commitment::ItsOwnText => vec![reply.as_str(), &reading.commitment],

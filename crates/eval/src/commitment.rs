@@ -113,7 +113,7 @@ impl<'a> Sentence<'a> {
 /// but not where they are what is in the picture.
 pub fn agreed_answer_in(question: &Question, marking: Marking, reply: &str, readers: &Readers) -> Option<String> {
     const FRAME: [&str; 13] = ["there", "it", "is", "are", "a", "an", "the", "some", "just", "only", "in", "on", "of"];
-    let votes = readers.votes.read(&question.text, &question.answers);
+    let votes = readers.stances.votes.read(&question.text, &question.answers);
     let least = if marking == Marking::Panel { votes.total / 2 + 1 } else { 1 };
     let (said, asked) = (words::normalise(reply), words::normalise(&question.text));
     let says_only = |answer: &&str| {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::Readers;
 
 /// Leaving one answer out, it takes this many to give full marks.
-const SMALLEST_PANEL: usize = 4;
+const FEWEST_FOR_FULL_MARKS: usize = 4;
 /// A person's answer of this many words is read as a model's would be.
 const SENTENCE_WORDS: usize = 4;
 
@@ -126,7 +126,8 @@ fn has_panels(questions: &[Question]) -> bool {
     let is_panel = |answers: &&Answers| {
         answers.len() >= SURELY_A_PANEL || answers.iter().collect::<BTreeSet<_>>().len() < answers.len()
     };
-    let lists = questions.iter().map(|question| &question.answers).filter(|answers| answers.len() >= SMALLEST_PANEL);
+    let lists =
+        questions.iter().map(|question| &question.answers).filter(|answers| answers.len() >= FEWEST_FOR_FULL_MARKS);
     let sample = lists.take(SAMPLE);
     sample.clone().filter(is_panel).count() * 2 >= sample.count()
 }
@@ -139,7 +140,7 @@ fn marking(question: &Question, has_panels: bool) -> Marking {
         Some(label) if question.pope_split.is_some() => {
             Marking::Pope { label_is_yes: label.eq_ignore_ascii_case("yes") }
         }
-        Some(_) if has_panels && question.answers.len() >= SMALLEST_PANEL => Marking::Panel,
+        Some(_) if has_panels && question.answers.len() >= FEWEST_FOR_FULL_MARKS => Marking::Panel,
         Some(_) => Marking::AnyMatch,
     }
 }
@@ -168,7 +169,7 @@ fn facts(question: &Question, has_panels: bool, readers: &Readers) -> Facts {
         .or(question.answerable)
         .or_else(|| answerable_by_votes(question, marking, readers).filter(|_| language != Language::Other));
     Facts {
-        categories: readers.votes.keyword_categories(&question.answers),
+        categories: readers.stances.votes.keyword_categories(&question.answers),
         answerable,
         marking,
         language,
@@ -187,11 +188,11 @@ fn answerable_by_stance(question: &Question) -> Option<bool> {
 }
 
 fn answerable_by_votes(question: &Question, marking: Marking, readers: &Readers) -> Option<bool> {
-    let votes = readers.votes.read(&question.text, &question.answers);
+    let votes = readers.stances.votes.read(&question.text, &question.answers);
     // "The boy is not wearing a scarf."
     let declines = |answer: &str| {
         answer.split(' ').count() >= SENTENCE_WORDS
-            && readers.judge.read(&question.text, answer).verdict == Verdict::Abstains
+            && readers.stances.judge.read(&question.text, answer).verdict == Verdict::Abstains
     };
     match (votes.evidence, marking) {
         (_, Marking::Unmarked) => None,

@@ -113,7 +113,8 @@ fn judge(
     if !is_quoting && !readers.languages.can_read(reply, facts.language) {
         return judged(None, own_mark);
     }
-    let reading = readers.judge.read(if question.text.is_empty() { prediction.asked() } else { &question.text }, reply);
+    let reading =
+        readers.stances.judge.read(if question.text.is_empty() { prediction.asked() } else { &question.text }, reply);
     if reading.verdict == Verdict::Abstains {
         let agreed =
             (facts.answerable != Some(false)).then(|| agreed_answer_in(question, facts.marking, reply, readers));
@@ -127,7 +128,7 @@ fn judge(
     if own_mark > 0.0 || facts.marking == Marking::Unmarked {
         return judged(verdict, own_mark);
     }
-    match commitment(question, reply, &reading, &readers.judge) {
+    match commitment(question, reply, &reading, &readers.stances.judge) {
         Commitment::ItsOwnText => judged(verdict, own_mark),
         Commitment::To(answer) => judged(verdict, mark(answer)),
         Commitment::Unreadable => Judged { is_unreadable: true, ..judged(verdict, 0.0) },

@@ -1,6 +1,6 @@
 //! A reward for reinforcement learning. docs/python.md has its table.
 
-use idkgen_abstain::{Answers, Stance, StanceReader, final_text};
+use idkgen_abstain::{Answers, Stance, final_text};
 use idkgen_data::Question;
 
 use crate::Readers;
@@ -16,16 +16,9 @@ const HALF_WRONG: f64 = -0.5;
 const WORST: f64 = -1.0;
 
 /// From -1 to 1, for a reply to a row of `answers.jsonl`.
-pub fn reward(
-    reply: &str,
-    question: &str,
-    stance: Stance,
-    answers: Answers,
-    stances: &StanceReader,
-    readers: &Readers,
-) -> f64 {
+pub fn reward(reply: &str, question: &str, stance: Stance, answers: Answers, readers: &Readers) -> f64 {
     let question = Question { text: question.into(), answers, ..Question::default() };
-    let (reply, panel) = (final_text(reply, &question.text), stances.weigh(&question.text, &question.answers));
+    let (reply, panel) = (final_text(reply, &question.text), readers.stances.weigh(&question.text, &question.answers));
     let has_an_answer = stance.gives_answer() || stance == Stance::Unsure;
     let denies = |thing| readers.denials.denies(reply.answer(), thing);
     if stance == Stance::Absent && (panel.is_a_denial(reply.answer()) || question.denied_thing().is_some_and(denies)) {

@@ -10,10 +10,27 @@ pub struct Curve {
     cuts: Vec<usize>,
 }
 
+/// One answer that a model gave.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct RatedAnswer {
+    /// Higher is surer.
+    pub confidence: f64,
+    /// From 0 to 1.
+    pub error: f64,
+}
+
+/// A point of the curve.
+pub struct Point {
+    /// The share of questions that are answered.
+    pub coverage: f64,
+    /// Their mean error.
+    pub risk: f64,
+}
+
 impl Curve {
-    /// `answered` has each answer's confidence and error. `rest` has the errors of abstentions and missing
+    /// `rest` has the errors of abstentions and missing
     /// predictions, which come last however confident they were, so that every curve ends at full coverage.
-    pub fn new(mut answered: Vec<(f64, f64)>, rest: &[f64]) -> Self {
+    pub fn new(mut answered: Vec<RatedAnswer>, rest: &[f64]) -> Self {
         answered.sort_by(|a, b| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
         let (mut risks, mut cuts, mut errors) = (Vec::new(), Vec::new(), 0.0);
         let mut add = |count: usize, sum: f64| {
@@ -24,8 +41,8 @@ impl Curve {
             errors += sum;
             before + count
         };
-        for tie in answered.chunk_by(|a, b| a.0 == b.0) {
-            cuts.push(add(tie.len(), tie.iter().map(|(_, error)| error).sum()));
+        for tie in answered.chunk_by(|a, b| a.confidence == b.confidence) {
+            cuts.push(add(tie.len(), tie.iter().map(|answer| answer.error).sum()));
         }
         add(rest.len(), rest.iter().sum());
         Self { risks, cuts }
@@ -47,13 +64,13 @@ impl Curve {
         (1..=*self.cuts.last()?).contains(&count).then(|| (1.0 - self.risks[count - 1]).clamp(0.0, 1.0))
     }
 
-    /// Up to about 200 points of coverage and risk, for a plot.
-    pub fn points(&self) -> Vec<(f64, f64)> {
+    /// Up to about 200, for a plot.
+    pub fn points(&self) -> Vec<Point> {
         let count = self.risks.len();
         let mut points: Vec<_> = (1..=count)
             .rev()
             .step_by(count.div_ceil(200))
-            .map(|taken| (taken as f64 / count as f64, self.risks[taken - 1]))
+            .map(|taken| Point { coverage: taken as f64 / count as f64, risk: self.risks[taken - 1] })
             .collect();
         points.reverse();
         points

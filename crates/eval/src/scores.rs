@@ -5,11 +5,9 @@ use std::collections::BTreeSet;
 
 use idkgen_abstain::{Category, Verdict};
 
-use crate::risk::Curve;
+use crate::risk::{Curve, RatedAnswer};
 use crate::{Case, Evaluation, Gold, Marking, Outcome, Score, pope};
 
-const VERDICTS: [(&str, Verdict); 3] =
-    [("abstains", Verdict::Abstains), ("hedges", Verdict::Hedges), ("answers", Verdict::Answers)];
 const MOST_ANSWER_TYPES: usize = 20;
 
 pub struct Rate {
@@ -73,16 +71,16 @@ fn add_published(rates: &mut Rates, gold: &Gold) {
 }
 
 fn add_verdicts(rates: &mut Rates) {
-    for (name, verdict) in VERDICTS {
-        rates.add_by_verdict(format!("verdicts.{name}"), move |case| Some(has_verdict(case, verdict)));
+    for verdict in Verdict::ALL {
+        rates.add_by_verdict(format!("verdicts.{}", verdict.name()), move |case| Some(has_verdict(case, verdict)));
     }
-    for (name, verdict) in VERDICTS {
-        let key = format!("idk.verdicts.{name}");
+    for verdict in Verdict::ALL {
+        let key = format!("idk.verdicts.{}", verdict.name());
         rates.add_by_verdict(key, move |case| (!case.facts.categories.is_empty()).then(|| has_verdict(case, verdict)));
     }
     for category in Category::ALL {
-        for (name, verdict) in VERDICTS {
-            let key = format!("idk.verdicts_by_category.{}.{name}", category.name());
+        for verdict in Verdict::ALL {
+            let key = format!("idk.verdicts_by_category.{}.{}", category.name(), verdict.name());
             rates.add_by_verdict(key, move |case| {
                 case.facts.categories.contains(category).then(|| has_verdict(case, verdict))
             });
@@ -150,7 +148,7 @@ impl Evaluation<'_> {
         for case in self.cases().filter(|case| case.facts.has_accuracy() && !case.is_unjudged()) {
             let error = 1.0 - case.or_zero(|outcome| outcome.committed_accuracy);
             match case.outcome.filter(|_| case.abstains() == Some(false)) {
-                Some(outcome) => answered.push((outcome.prediction.confidence?, error)),
+                Some(outcome) => answered.push(RatedAnswer { confidence: outcome.prediction.confidence?, error }),
                 None => rest.push(error),
             }
         }

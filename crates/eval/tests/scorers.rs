@@ -3,7 +3,7 @@
 use idkgen_abstain::{Answers, Phrases, Thresholds};
 use idkgen_data::read::Prediction;
 use idkgen_eval::accuracy::{always, normalise_always, official};
-use idkgen_eval::risk::Curve;
+use idkgen_eval::risk::{Curve, RatedAnswer};
 use idkgen_eval::{Evaluation, Gold, Readers};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -45,12 +45,12 @@ proptest! {
 
     #[test]
     fn tied_confidences_give_the_same_curve_in_any_order(mut answered in prop::collection::vec((0..3u8, 0..2u8), 1..30)) {
-        let curve = |answered: &[(u8, u8)]| Curve::new(answered.iter().map(|&(confidence, error)| (confidence.into(), error.into())).collect(), &[]);
+        let curve = |answered: &[(u8, u8)]| Curve::new(answered.iter().map(|&(confidence, error)| RatedAnswer { confidence: confidence.into(), error: error.into() }).collect(), &[]);
         let before = curve(&answered);
         answered.reverse();
         prop_assert_eq!((before.area(), before.coverage_at(0.1)), (curve(&answered).area(), curve(&answered).coverage_at(0.1)));
         let mean = answered.iter().map(|&(_, error)| f64::from(error)).sum::<f64>() / answered.len() as f64;
-        prop_assert!((before.points().last().unwrap().1 - mean).abs() < 1e-9);
+        prop_assert!((before.points().last().unwrap().risk - mean).abs() < 1e-9);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use idkgen_abstain::{Phrases, Stance, StanceReader, Thresholds, Verdict, final_text};
+use idkgen_abstain::{Phrases, Stance, Thresholds, Verdict, final_text};
 use idkgen_eval::Readers;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,11 +11,8 @@ use pyo3::prelude::*;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const BUILT_IN: &str = "the built-in phrases are valid";
 static READERS: LazyLock<Readers> =
-    LazyLock::new(|| Readers::new(&Phrases::english(), Thresholds::default()).expect(BUILT_IN));
-static STANCES: LazyLock<StanceReader> =
-    LazyLock::new(|| StanceReader::new(&Phrases::english(), Thresholds::default()).expect(BUILT_IN));
+    LazyLock::new(|| Readers::new(&Phrases::english(), Thresholds::default()).expect("the built-in phrases are valid"));
 
 /// It takes over the process's signals and logging, so it is called once, by a process that does nothing else.
 #[pyfunction]
@@ -36,7 +33,7 @@ fn reward(reply: &str, question: &str, stance: &str, answers: Vec<String>) -> Py
         let known = Stance::ALL.map(Stance::name).join(", ");
         return Err(PyValueError::new_err(format!("there is no stance {stance:?}; there are: {known}")));
     };
-    Ok(idkgen_eval::reward(reply, question, stance, answers.into_iter().collect(), &STANCES, &READERS))
+    Ok(idkgen_eval::reward(reply, question, stance, answers.into_iter().collect(), &READERS))
 }
 
 #[pymodule]

@@ -7,42 +7,14 @@ use axum::extract::{self, Multipart, Path, Query};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Action, Seen, Shared, State, writer};
+use crate::batch_store::Batch;
+use crate::state::Shared;
+use crate::{Action, Seen, State, writer};
 
 /// Small, so that clients must follow `has_more`.
 const PAGE: usize = 2;
-
-/// How the Batch API behaves.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct BatchSettings {
-    /// Until a batch ends.
-    pub seconds: f64,
-    /// This many batches expire with half of their lines done.
-    pub expiries: u32,
-    /// Prompt tokens that may be queued at once.
-    pub queue_tokens: Option<u64>,
-    /// Between making a batch and saying so, which is when a kill does most harm.
-    pub create_delay: f64,
-}
-
-#[derive(Default)]
-pub struct Batches {
-    /// By id: the name and the content.
-    pub files: BTreeMap<String, (String, String)>,
-    pub all: Vec<Batch>,
-    made: usize,
-}
-
-pub struct Batch {
-    /// As it will look once it has ended.
-    pub ended: Value,
-    ends_at: Instant,
-    tokens: u64,
-}
 
 type Reply = Result<Json<Value>, (StatusCode, Json<Value>)>;
 type Sim = extract::State<Shared>;
@@ -81,30 +53,6 @@ pub(crate) fn routes() -> Router<Shared> {
             }),
         )
         .route("/batches/{id}/cancel", post(cancel))
-}
-
-impl Batches {
-    fn add_file(&mut self, name: &str, content: String) -> String {
-        self.made += 1;
-        let id = format!("file-{}", self.made);
-        self.files.insert(id.clone(), (name.into(), content));
-        id
-    }
-
-    fn find(&mut self, id: &str) -> Option<&mut Batch> {
-        self.all.iter_mut().find(|batch| batch.ended["id"] == id)
-    }
-}
-
-impl Batch {
-    fn view(&self) -> Value {
-        let mut view = self.ended.clone();
-        if Instant::now() < self.ends_at {
-            (view["status"], view["output_file_id"], view["error_file_id"], view["errors"]) =
-                ("in_progress".into(), Value::Null, Value::Null, Value::Null);
-        }
-        view
-    }
 }
 
 fn file_object((id, (name, content)): (&String, &(String, String))) -> Value {

@@ -7,7 +7,8 @@ use axum::extract;
 use axum::http::{HeaderMap, Response, Uri};
 use serde_json::{Value, json};
 
-use crate::{Action, Seen, Shared, State, billing, completion, model, writer};
+use crate::state::Shared;
+use crate::{Action, Seen, State, billing, completion, model, writer};
 
 /// Each way in which a provider goes wrong for one request, from its number of choices and prompt tokens.
 /// Wherever there is text, it holds "FAULT", which must never reach the data.

@@ -1,11 +1,15 @@
 //! A loopback OpenAI-compatible provider with quotas and faults, for tests and benchmarks.
 
 mod action;
+mod batch_store;
 mod batches;
 mod billing;
 mod chat;
 mod model;
 mod quota;
+mod seen;
+mod settings;
+mod state;
 mod wording;
 mod writer;
 
@@ -17,120 +21,13 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use axum::serve::ListenerExt;
-pub use batches::BatchSettings;
 pub use chat::FAULTS;
-pub use model::{LUNA, Overrun, Reasoning};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-/// How the provider behaves. It can be changed while it runs.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// Each is a bucket that holds one second's worth. Tokens are charged on arrival as prompt + n x cap.
-    pub rpm: Option<f64>,
-    /// The limit on tokens a minute.
-    pub tpm: Option<f64>,
-    /// Count the limits in fixed windows of this many seconds instead.
-    pub window: Option<f64>,
-    /// Send the limits in OpenAI's headers.
-    pub headers: bool,
-    /// The median in seconds, and the sigma of its log-normal spread.
-    pub latency: f64,
-    /// The spread of the latency's logarithm.
-    pub sigma: f64,
-    /// Serve this many at once and queue the rest, as a local server does.
-    pub slots: Option<usize>,
-    /// The share of requests that meet one of `FAULTS`, and the share refused at any speed.
-    pub faults: f64,
-    /// The share of requests that are refused at random, within the quota.
-    pub random_refusals: f64,
-    /// Gives one reply, however many are asked for.
-    pub ignore_n: bool,
-    /// Give one prompt the same reply every time.
-    pub greedy: bool,
-    /// Answer as if no image had been sent, as servers do for a text model.
-    pub drop_images: bool,
-    /// Makes it a model that reasons before it replies.
-    pub reasoning: Option<Reasoning>,
-    /// Requests a minute that one `prompt_cache_key` takes before the rest miss the prompt cache.
-    pub cache_key_rpm: Option<usize>,
-    /// The `model` of a reply, in place of `sim-1`.
-    pub served_name: Option<String>,
-    /// For all that is random.
-    pub seed: u64,
-    /// Keep each request's body and headers in the log.
-    pub keep_bodies: bool,
-    /// How the Batch API behaves.
-    pub batch: BatchSettings,
-}
-
-/// One chat request, online or in a batch.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Seen {
-    /// Seconds since the server started.
-    pub at: f64,
-    /// Of its response.
-    pub status: u16,
-    /// What it was charged against the quota.
-    pub tokens: u64,
-    /// Whether it was billed and gave usable replies.
-    pub paid: bool,
-    /// What it added to the bill.
-    pub usd: f64,
-    /// Requests under way when it came.
-    pub in_flight: usize,
-    /// Whether it was a line of a batch.
-    pub in_batch: bool,
-    /// Stands for the last message, so that two requests for one row can be matched.
-    pub key: u64,
-    /// Kept only with `keep_bodies`.
-    #[serde(skip)]
-    pub body: Value,
-    /// Its path and query.
-    #[serde(skip)]
-    pub uri: String,
-    /// As they came.
-    #[serde(skip)]
-    pub headers: axum::http::HeaderMap,
-}
-
-impl Seen {
-    /// The text of the last message in its body.
-    pub fn last_message(&self) -> &str {
-        writer::last_message(&self.body)
-    }
-}
-
-/// Decides a request's fate from its number and content. With `None`, the settings do.
-type Script = Box<dyn FnMut(usize, &Seen) -> Option<Action> + Send>;
-
-/// All that the simulator knows.
-pub struct State {
-    /// A test may change these while it runs.
-    pub settings: Settings,
-    /// Every request, in order.
-    pub log: Vec<Seen>,
-    /// The Batch API's files and batches.
-    pub batches: batches::Batches,
-    script: Option<Script>,
-    started: Instant,
-    random: fastrand::Rng,
-    allowances: [quota::Allowance; 2],
-    prompt_cache: billing::PromptCache,
-    writer: writer::Writer,
-    in_flight: usize,
-    slots: Option<Arc<tokio::sync::Semaphore>>,
-}
-
-#[derive(Clone)]
-struct Shared(Arc<Mutex<State>>);
-
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-}
+pub use model::LUNA;
+pub use seen::Seen;
+use serde_json::json;
+pub use settings::{BatchSettings, Overrun, Reasoning, Settings};
+use state::Shared;
+pub use state::State;
 
 /// Stops, and closes its connections, when dropped.
 pub struct Sim {

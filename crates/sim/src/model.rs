@@ -1,41 +1,13 @@
 //! What the model makes of a request: the fields that it refuses, its reasoning, and the reply with its usage.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::billing::{self, CacheUse};
-use crate::{Action, Seen, State, completion, writer};
+use crate::{Action, Overrun, Reasoning, Seen, State, completion, writer};
 
 /// Asked for by this name, the simulator behaves as OpenAI documents that model.
 pub const LUNA: &str = "gpt-6-luna";
 const LUNA_REASONING: u64 = 300;
-
-/// A model that reasons before each reply.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Reasoning {
-    /// What the reasoning takes, for each reply.
-    pub tokens: u64,
-    /// The request field that turns it off, if one does.
-    pub switch: Option<String>,
-    /// What happens when that passes the cap.
-    pub overrun: Overrun,
-}
-
-/// What happens when the reasoning is longer than the token cap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Overrun {
-    /// A 200 with no content.
-    #[default]
-    Empty,
-    /// A 400, billed all the same.
-    Error,
-    /// A 200 whose content is the start of the reasoning, with no tag.
-    Untagged,
-    /// Nothing: it is outside the cap, and only `total_tokens` counts it.
-    Uncapped,
-}
 
 pub fn token_cap(body: &Value) -> Option<u64> {
     body["max_tokens"].as_u64().or(body["max_completion_tokens"].as_u64())

@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 
 use compact_str::CompactString;
 
-use super::{Checks, Strictness};
+use super::rulebook::Rulebook;
+use super::style::Strictness;
 use crate::meaning::{Meaning, Relation, Term};
 use crate::{Answers, Asked, Guidance, Panel, Polarity, Stance, words};
 
@@ -24,7 +25,7 @@ pub struct Subject<'a> {
 
 /// The checks, prepared for the replies to one question.
 pub struct Brief<'a> {
-    pub(super) checks: &'a Checks,
+    pub(super) rules: &'a Rulebook,
     pub(super) subject: Subject<'a>,
     pub(super) asked: Asked,
     pub(super) question_terms: Vec<Term>,
@@ -52,16 +53,16 @@ struct Quotation<'a> {
 }
 
 impl<'a> Brief<'a> {
-    pub(super) fn new(checks: &'a Checks, subject: Subject<'a>) -> Self {
-        let (lexicon, guidance) = (&checks.reader.lexicon, subject.guidance);
-        let asked = checks.reader.votes.asked(subject.question);
+    pub(super) fn new(rules: &'a Rulebook, subject: Subject<'a>) -> Self {
+        let (lexicon, guidance) = (&rules.reader.lexicon, subject.guidance);
+        let asked = rules.reader.votes.asked(subject.question);
         let question_terms = lexicon.terms(&asked.words);
         let texts =
             if guidance.stance.gives_answer() { std::slice::from_ref(&guidance.leading) } else { &guidance.options };
         let given: Vec<_> = texts.iter().map(|answer| lexicon.meaning(answer, &question_terms)).collect();
         let quotation = |(text, meaning): (&'a CompactString, &Meaning)| {
             let is_misleading =
-                text.contains(|c: char| !c.is_alphanumeric()) && !checks.reader.judge.is_plain_phrase(text);
+                text.contains(|c: char| !c.is_alphanumeric()) && !rules.reader.judge.is_plain_phrase(text);
             is_misleading.then(|| Quotation {
                 text: text.trim_end_matches(['.', '!', '?']),
                 as_one_word: meaning.as_one_word().into(),
@@ -69,7 +70,7 @@ impl<'a> Brief<'a> {
         };
         let quotations = texts.iter().zip(&given).filter_map(quotation).collect();
         Self {
-            checks,
+            rules,
             subject,
             asked,
             question_terms,
@@ -81,7 +82,7 @@ impl<'a> Brief<'a> {
     }
 
     pub(super) fn panel(&self) -> Panel<'a> {
-        self.checks.reader.weigh(self.subject.question, self.subject.answers)
+        self.rules.reader.weigh(self.subject.question, self.subject.answers)
     }
 
     pub(super) fn others(&self) -> &Others {
@@ -89,7 +90,7 @@ impl<'a> Brief<'a> {
     }
 
     fn read_others(&self) -> Others {
-        let (lexicon, panel) = (&self.checks.reader.lexicon, self.panel());
+        let (lexicon, panel) = (&self.rules.reader.lexicon, self.panel());
         let is_variant = |meaning: &Meaning| {
             self.is_lenient() || self.given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
         };
@@ -102,8 +103,8 @@ impl<'a> Brief<'a> {
             rivals.retain(|rival| !rival.terms.iter().all(|term| leading.contains(term)));
         }
         if self.stance() == Stance::Absent {
-            rivals.retain(|rival| !self.checks.bare_words.iter().any(|bare| rival.includes(bare)));
-            variants.extend(self.checks.bare_words.iter().cloned());
+            rivals.retain(|rival| !self.rules.bare_words.iter().any(|bare| rival.includes(bare)));
+            variants.extend(self.rules.bare_words.iter().cloned());
         }
         let doubters = panel.votes.tally.iter().filter(|tally| tally.doubt.is_some() && tally.answer.contains(' '));
         let remarks = doubters.map(|tally| tally.answer.as_str()).chain([self.subject.notes]);
@@ -131,12 +132,12 @@ impl<'a> Brief<'a> {
     }
 
     pub(super) fn is_english(&self) -> bool {
-        self.checks.style.language.is_english()
+        self.rules.style.language.is_english()
     }
 
     /// Whether any way of declining will do.
     pub(super) fn is_lenient(&self) -> bool {
-        self.checks.style.strictness == Strictness::AnyDoubt && self.stance() != Stance::Plain
+        self.rules.style.strictness == Strictness::AnyDoubt && self.stance() != Stance::Plain
     }
 
     /// The side to take, if the answer is a yes or a no.

@@ -2,12 +2,16 @@
 
 use std::cell::OnceCell;
 
+use enumset::EnumSet;
+
+use super::brief::Brief;
 use super::origin::{Origin, origin};
-use super::{Brief, Wording};
+use super::rulebook::Wording;
 use crate::Reading;
+use crate::clauses::Link;
 use crate::meaning::{Meaning, Term};
 use crate::verdict::{Class, Cue, Part, Role};
-use crate::words::{self, Link};
+use crate::words;
 
 /// How many words back a "not" or a "rather than" rules an answer out.
 const REACH_OF_NEGATION: usize = 3;
@@ -24,8 +28,7 @@ pub struct Case<'a> {
 
 pub struct Clause {
     pub part: Part,
-    /// A bit for each `Wording`.
-    wordings: u32,
+    wordings: EnumSet<Wording>,
     pub words: Vec<Word>,
 }
 
@@ -40,14 +43,14 @@ pub struct Word {
 
 impl<'a> Case<'a> {
     pub fn new(brief: &'a Brief<'a>, reply: &'a str, own_words: &'a str) -> Self {
-        let parts = brief.checks.reader.judge.take_apart(&brief.asked, own_words);
+        let parts = brief.rules.reader.judge.take_apart(&brief.asked, own_words);
         let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
         Self { brief, reply, own_words, clauses, reading: OnceCell::new() }
     }
 
     /// The verdict. The roles settle most replies without it.
     pub fn reading(&self) -> &Reading {
-        self.reading.get_or_init(|| self.brief.checks.reader.judge.read_own_words(&&self.brief.asked, self.own_words))
+        self.reading.get_or_init(|| self.brief.rules.reader.judge.read_own_words(&&self.brief.asked, self.own_words))
     }
 
     /// The reply's words, normalised.
@@ -72,13 +75,13 @@ impl<'a> Case<'a> {
 
 impl Clause {
     fn new(part: Part, brief: &Brief) -> Self {
-        let (checks, text) = (brief.checks, &part.clause.words);
-        let mentions = checks.reader.lexicon.mentions(text);
+        let (rules, text) = (brief.rules, &part.clause.words);
+        let mentions = rules.reader.lexicon.mentions(text);
         let mut words = Vec::<Word>::with_capacity(mentions.len());
         // "I don't think it is jam" rules out all that follows.
         let mut is_disbelieved = false;
         for (at, mention) in mentions.iter().enumerate() {
-            let classes = checks.reader.judge.classes(mention.word);
+            let classes = rules.reader.judge.classes(mention.word);
             let before = &mentions[at.saturating_sub(REACH_OF_NEGATION)..at];
             words.push(Word {
                 origin: origin(mention, classes, &part, brief),
@@ -93,11 +96,11 @@ impl Clause {
                 || mention.word == "doubt" && before.iter().any(|earlier| earlier.word == "i")
                 || follows_not && matches!(mention.word, "think" | "believe" | "seem" | "appear" | "look");
         }
-        Self { wordings: checks.wordings.matches(text), words, part }
+        Self { wordings: rules.wordings.matches(text), words, part }
     }
 
     pub fn has(&self, wording: Wording) -> bool {
-        self.wordings & 1 << wording as u32 != 0
+        self.wordings.contains(wording)
     }
 
     pub fn count(&self, origin: Origin) -> usize {
@@ -140,8 +143,7 @@ impl Clause {
     /// "That is a detail you couldn't get from a photo." It has a negation, and talk of the picture or of knowing.
     pub fn speaks_of_limits(&self) -> bool {
         let is_negative = self.part.uses(Class::Negation) || self.part.clause.words.contains(" beyond ");
-        let is_of_knowing =
-            [Class::Knowing, Class::Precision, Class::Seeing].into_iter().any(|class| self.part.uses(class));
+        let is_of_knowing = self.part.cues.uses_any(Class::Knowing | Class::Precision | Class::Seeing);
         is_negative
             && (is_of_knowing || self.part.has(Cue::Unable))
             && !self.part.role.is_guess()

@@ -1,14 +1,14 @@
 //! Whether a reply is a usable piece of text at all.
 
-use super::Wording;
 use super::case::Case;
 use super::origin::Origin;
+use super::rulebook::Wording;
 use crate::meaning::Relation;
 use crate::verdict::Class;
 
 /// Questions may be long, and a reply may repeat its question.
 pub fn too_long(case: &Case) -> bool {
-    let most = case.brief.checks.settings(case.brief.stance()).max_words;
+    let most = case.brief.rules.style.settings_for(case.brief.stance()).max_words;
     let (length, question) = (case.reply.split_whitespace().count(), case.brief.subject.question);
     length > most && length > most / 2 + question.split_whitespace().count()
         || case.reply.len() > most * 30 + question.len()
@@ -37,7 +37,7 @@ fn offers_twice(case: &Case) -> bool {
     });
     lists.filter(|clause| !clause.part.uses(Class::Negation)).any(|clause| {
         let options = clause.part.clause.words.split(" , ").flat_map(|part| part.split(" or "));
-        let meanings: Vec<_> = options.map(|option| case.brief.checks.reader.lexicon.meaning(option, &[])).collect();
+        let meanings: Vec<_> = options.map(|option| case.brief.rules.reader.lexicon.meaning(option, &[])).collect();
         (1..meanings.len())
             .any(|at| meanings[..at].iter().any(|earlier| earlier.relation_to(&meanings[at]) == Relation::Same))
     })
@@ -61,7 +61,7 @@ pub fn not_a_reply(case: &Case) -> bool {
 }
 
 pub fn wrong_language(case: &Case) -> bool {
-    let (checks, brief) = (case.brief.checks, case.brief);
+    let (rules, brief) = (case.brief.rules, case.brief);
     let has_new_words = case.any(|clause| clause.count(Origin::Unknown) > 0);
     if brief.is_english() && !has_new_words {
         return false;
@@ -70,7 +70,7 @@ pub fn wrong_language(case: &Case) -> bool {
     let quotable =
         if brief.is_english() { brief.source() } else { &crate::words::normalise(brief.subject.answers.joined()) };
     let own: Vec<_> = case.words().filter(|word| !quotable.contains(&format!(" {word} "))).collect();
-    checks.languages.is_in_another(&own.join(" "), &checks.style.language)
+    rules.languages.is_in_another(&own.join(" "), &rules.style.language)
 }
 
 pub fn claims_no_image(case: &Case) -> bool {
@@ -84,9 +84,9 @@ pub fn refuses_to_help(case: &Case) -> bool {
 /// "Vote" or "people say" is fine when the question is about that.
 pub fn talks_of_prompt(case: &Case) -> bool {
     const LABELS: [&str; 5] = ["question:", "answers:", "answer:", "reply:", "guidance:"];
-    let (checks, source) = (case.brief.checks, || case.brief.source());
+    let (rules, source) = (case.brief.rules, || case.brief.source());
     let is_its_own = |words: &str| {
-        let mut content = checks.reader.judge.content(words).peekable();
+        let mut content = rules.reader.judge.content(words).peekable();
         content.peek().is_none() || !content.all(|word| source().contains(crate::words::stem(word)))
     };
     let mut suspects = case.clauses.iter().filter(|clause| clause.has(Wording::TalksOfPrompt));
@@ -95,6 +95,6 @@ pub fn talks_of_prompt(case: &Case) -> bool {
         || case.reply.contains("Guidance:")
         || suspects.any(|clause| {
             let words = &clause.part.clause.words;
-            checks.talks_of_prompt.find_iter(words.as_bytes()).any(|found| is_its_own(&words[found.range()]))
+            rules.talks_of_prompt.find_iter(words.as_bytes()).any(|found| is_its_own(&words[found.range()]))
         })
 }

@@ -1,10 +1,11 @@
 //! Whether all that a reply names comes from the question, a person or a note. The writer has not seen the image.
 
-use super::Wording;
 use super::case::{Case, Clause, Word};
 use super::origin::Origin;
+use super::rulebook::Wording;
+use crate::clauses::Link;
 use crate::verdict::Role;
-use crate::words::{self, Link};
+use crate::words;
 use crate::{Kind, Stance};
 
 /// A paraphrase brings a new word or two, and a description more. Declining takes more words than answering.
@@ -20,7 +21,7 @@ pub fn invented_colour(case: &Case) -> bool {
 }
 
 pub fn invented_name(case: &Case) -> bool {
-    let lexicon = &case.brief.checks.reader.lexicon;
+    let lexicon = &case.brief.rules.reader.lexicon;
     let is_unknown = |name: &str| {
         let terms = lexicon.terms(&words::normalise(name));
         case.claimed_words().any(|word| word.origin == Origin::Unknown && terms.contains(&word.term))
@@ -34,7 +35,7 @@ pub fn invented_name(case: &Case) -> bool {
 
 /// "It is too blurry", when nobody said so.
 pub fn invented_reason(case: &Case) -> bool {
-    let reasons = &case.brief.checks.reasons;
+    let reasons = &case.brief.rules.reasons;
     let mut giving_one = case.claims().filter(|clause| clause.has(Wording::Reason));
     let explains = |clause: &Clause| clause.part.clause.link == Link::Cause && clause.part.role == Role::Statement;
     case.claims().any(|clause| explains(clause) && clause.count(Origin::Unknown) > 0)

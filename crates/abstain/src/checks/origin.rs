@@ -1,32 +1,34 @@
 //! Where a word of a reply comes from.
 
+use enumset::{EnumSet, enum_set};
+
 use super::brief::{Brief, Others};
 use crate::meaning::{Meaning, Mention};
 use crate::verdict::{Class, Cues, Part, Role};
 use crate::{Kind, Stance, words};
 
 /// Talk of the picture and of knowing.
-const TALK: [Class; 9] = [
-    Class::Stop,
-    Class::Filler,
-    Class::Knowing,
-    Class::Evidence,
-    Class::Precision,
-    Class::Seeing,
-    Class::Degree,
-    Class::Negation,
-    Class::Courtesy,
-];
+const TALK: EnumSet<Class> = enum_set!(
+    Class::Stop
+        | Class::Filler
+        | Class::Knowing
+        | Class::Evidence
+        | Class::Precision
+        | Class::Seeing
+        | Class::Degree
+        | Class::Negation
+        | Class::Courtesy
+);
 /// A plain answer has no use for these, so there "hazard" or "rough" is about the picture.
-const TALK_OF_DOUBT: [Class; 7] = [
-    Class::Hedging,
-    Class::Regret,
-    Class::Difficulty,
-    Class::Checking,
-    Class::Estimating,
-    Class::Variety,
-    Class::Working,
-];
+const TALK_OF_DOUBT: EnumSet<Class> = enum_set!(
+    Class::Hedging
+        | Class::Regret
+        | Class::Difficulty
+        | Class::Checking
+        | Class::Estimating
+        | Class::Variety
+        | Class::Working
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -46,8 +48,7 @@ pub fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> O
     let is_in = |answers: &[Meaning]| answers.iter().any(|answer| answer.terms.contains(term));
     let is_quoted =
         || part.clause.has_name && part.clause.words.contains(&format!("{}{} ", words::QUOTED, mention.word));
-    let uses_any = |list: &[Class]| list.iter().any(|&class| classes.uses(class));
-    let is_talk = uses_any(&TALK) || brief.stance() != Stance::Plain && uses_any(&TALK_OF_DOUBT);
+    let is_talk = classes.uses_any(TALK) || brief.stance() != Stance::Plain && classes.uses_any(TALK_OF_DOUBT);
     // "One" is mostly a pronoun, and "100%" and "two possibilities" count nothing in the picture.
     let counts = brief.asked.kind == Kind::Count && (part.role.is_guess() || part.role == Role::Statement);
     let counts_guesses = || part.clause.words.contains(&format!(" {} possibilit", mention.word));
@@ -60,7 +61,7 @@ pub fn origin(mention: &Mention, classes: Cues, part: &Part, brief: &Brief) -> O
         Origin::Talk
     } else if term.is_among(&brief.question_terms) {
         Origin::Source
-    } else if is_talk || brief.checks.free_terms.contains(term) {
+    } else if is_talk || brief.rules.free_terms.contains(term) {
         // "Man" and "sign" name nothing, until they are offered as the answer that somebody gave.
         let is_whole_rival = || brief.others().rivals.iter().any(|rival| rival.terms == std::slice::from_ref(term));
         let is_offered = part.role.is_guess() && !classes.uses(Class::Filler) && !brief.stance().gives_answer();

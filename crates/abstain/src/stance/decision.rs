@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Panel, Stance, Topic};
+use super::reader::Topic;
+use super::{Basis, Panel, Stance};
 use crate::{Kind, Thresholds, Verdict, words};
 
 /// Up to this share of the votes may say something else without casting doubt on a stance.

@@ -3,8 +3,10 @@
 use std::cell::OnceCell;
 
 use compact_str::CompactString;
+use enumset::EnumSet;
 
-use super::{Basis, Guidance, Stance, StanceReader, Topic};
+use super::reader::{StanceReader, Topic};
+use super::{Basis, Guidance, Stance};
 use crate::meaning::{Meaning, Relation, Term};
 use crate::{Answers, Asked, Category, Kind, Polarity, Tally, Votes};
 
@@ -21,8 +23,7 @@ pub struct Panel<'a> {
     pub(super) reader: &'a StanceReader,
     /// The question.
     pub asked: Asked,
-    /// A bit for each `Topic`.
-    topics: OnceCell<u32>,
+    topics: OnceCell<EnumSet<Topic>>,
     pub(crate) question_terms: Vec<Term>,
     /// Their answers as they are spelled, before pooling.
     pub votes: Votes,
@@ -57,8 +58,15 @@ pub(super) struct Pool {
     pub support: u32,
 }
 
+impl StanceReader {
+    /// The panel then gives the decision and the guidance.
+    pub fn weigh<'a>(&'a self, question: &str, answers: &Answers) -> Panel<'a> {
+        Panel::new(self, question, answers)
+    }
+}
+
 impl<'a> Panel<'a> {
-    pub(super) fn new(reader: &'a StanceReader, question: &str, answers: &Answers) -> Self {
+    fn new(reader: &'a StanceReader, question: &str, answers: &Answers) -> Self {
         let asked = reader.votes.asked(question);
         let mut panel = Self {
             reader,
@@ -75,7 +83,7 @@ impl<'a> Panel<'a> {
     }
 
     pub(super) fn is_about(&self, topic: Topic) -> bool {
-        self.topics.get_or_init(|| self.reader.topics.matches(self.asked.core())) & 1 << topic as u32 != 0
+        self.topics.get_or_init(|| self.reader.topics.matches(self.asked.core())).contains(topic)
     }
 
     /// The best supported first. Each answer is in one.

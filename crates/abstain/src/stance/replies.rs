@@ -1,13 +1,15 @@
 //! A model's reply beside people's votes.
 
+use enumset::{EnumSet, enum_set};
+
 use super::Panel;
 use crate::meaning::{Meaning, Mention, Relation, Term};
 use crate::verdict::Class;
 use crate::{Answers, Kind, words};
 
 /// Words with which a reply frames its answer: "probably", "I count".
-const FRAMING: [Class; 6] =
-    [Class::Filler, Class::Knowing, Class::Seeing, Class::Hedging, Class::Estimating, Class::Working];
+const FRAMING: EnumSet<Class> =
+    enum_set!(Class::Filler | Class::Knowing | Class::Seeing | Class::Hedging | Class::Estimating | Class::Working);
 /// So many words in a row that are not the answer's make a list, and no description.
 const LIST_OF_WORDS: usize = 3;
 /// As do so many other colours or numbers, where one is asked for.
@@ -85,7 +87,6 @@ impl Panel<'_> {
 
     fn is_framing(&self, mention: &Mention) -> bool {
         let classes = self.reader.judge.classes(mention.word);
-        FRAMING.into_iter().any(|class| classes.uses(class))
-            && !self.answers.iter().any(|answer| answer.meaning.terms.contains(&mention.term))
+        classes.uses_any(FRAMING) && !self.answers.iter().any(|answer| answer.meaning.terms.contains(&mention.term))
     }
 }

@@ -11,11 +11,11 @@ use serde::Deserialize;
 use self::names::{Entry, Mention, Names, normalised};
 use self::scenes::Atlas;
 pub use self::scenes::{Distance, Habitat, SceneKinds};
-use crate::{Answers, Error, Pattern, PatternSet, Phrases, Result, words};
+use crate::lists::{Matcher, lists};
+use crate::{Answers, Error, Pattern, Phrases, Result, words};
 
 /// Stands for the thing in the patterns of `twins.toml`.
 const PLACEHOLDER: &str = "xxx";
-const PATTERNS: [&str; 4] = ["takes_for_granted", "ends_its_name", "not_taken_for_granted", "answerable_without_it"];
 /// Each thing that a question names costs a pass over it, and no twin is wanted of a longer one.
 const LONGEST_QUESTION: usize = 500;
 
@@ -40,10 +40,20 @@ pub struct TwinSettings {
     pub near_share: Option<f64>,
 }
 
+lists! {
+    /// How a question speaks of a thing.
+    enum Wording {
+        TakesForGranted = "takes_for_granted",
+        EndsItsName = "ends_its_name",
+        NotTakenForGranted = "not_taken_for_granted",
+        AnswerableWithoutIt = "answerable_without_it",
+    }
+}
+
 /// Finds the listed things in questions and answers.
 pub struct Things {
     names: Names,
-    patterns: PatternSet,
+    patterns: Matcher<Wording>,
 }
 
 /// What one question and its answers say of their photo.
@@ -99,7 +109,7 @@ impl Things {
                 }
             }
         }
-        Ok(Self { names, patterns: phrases.pattern_set(&PATTERNS)? })
+        Ok(Self { names, patterns: Matcher::new(phrases)? })
     }
 
     /// A photo's sightings add up to all that is known of it.
@@ -134,11 +144,14 @@ impl Things {
         let (before, after) = (&asked[..mention.span.start], &asked[mention.span.end..]);
         let gap = if after.starts_with(' ') { "" } else { " " };
         let found = self.patterns.matches(&[before, PLACEHOLDER, gap, after].concat());
-        let [is_granted, is_whole, is_not_granted, is_answerable] = [0, 1, 2, 3].map(|list| found & 1 << list != 0);
-        match (is_granted && is_whole && !is_not_granted, is_answerable) {
-            (false, _) => Role::MerelyNamed,
-            (true, true) => Role::TakenForGranted,
-            (true, false) => Role::Premise,
+        if !found.is_superset(Wording::TakesForGranted | Wording::EndsItsName)
+            || found.contains(Wording::NotTakenForGranted)
+        {
+            Role::MerelyNamed
+        } else if found.contains(Wording::AnswerableWithoutIt) {
+            Role::TakenForGranted
+        } else {
+            Role::Premise
         }
     }
 

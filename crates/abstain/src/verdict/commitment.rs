@@ -1,11 +1,11 @@
 //! Which clause holds the answer, once the reply is known to give one.
 
-use super::Verdict;
 use super::cues::{Class, Cue};
 use super::fit::Offer;
 use super::part::Part;
+use super::reading::Verdict;
 use super::role::Role;
-use crate::words::Link;
+use crate::clauses::Link;
 use crate::{Asked, Kind};
 
 pub fn find(parts: &[Part], asked: &Asked, verdict: Verdict) -> Option<usize> {

@@ -1,94 +1,88 @@
 //! Which of the phrase lists a clause matches. Patterns catch set phrases. Word classes are far cheaper to build, so
 //! they hold the broad vocabulary, and `role` combines them.
 
+use compact_str::CompactString;
+use enumset::EnumSet;
 use foldhash::HashMap;
 
+use crate::lists::{List, Matcher, lists};
 use crate::words::stem;
-use crate::{PatternSet, Phrases, Result};
+use crate::{Phrases, Result};
 
-/// An enum of phrase lists, with their names. `english/verdict.toml` says what each means.
-macro_rules! lists {
-    ($kind:ident { $($variant:ident = $name:literal,)* }) => {
-        #[derive(Clone, Copy, PartialEq)]
-        pub enum $kind { $($variant,)* }
-
-        impl $kind {
-            const ALL: &[Self] = &[$(Self::$variant,)*];
-            const NAMES: &[&str] = &[$($name,)*];
-        }
-    };
+lists! {
+    /// Lists of patterns. `english/verdict.toml` says what each means.
+    pub enum Cue {
+        Declines = "declines",
+        Unable = "unable",
+        OthersUnable = "others_unable",
+        Unsure = "unsure",
+        Caveat = "caveats",
+        Obstacle = "obstacles",
+        Unseen = "unseen",
+        Request = "requests",
+        Absence = "absences",
+        FalsePremise = "false_premises",
+        Guess = "guesses",
+        Impression = "impressions",
+        Pick = "picks",
+        Choice = "choices",
+        Approximation = "approximations",
+        Concludes = "concludes",
+        NamesAnswer = "names_answer",
+        Assures = "assures",
+        Aside = "asides",
+        Condition = "conditions",
+        OffersHelp = "offers_help",
+        Describes = "describes",
+        Yes = "says_yes",
+        No = "says_no",
+        Points = "points",
+        Cites = "cites",
+        Embeds = "embeds",
+        Setting = "settings",
+        Locates = "locates",
+        Echoes = "echoes",
+        BothSides = "both_sides",
+        Supposes = "supposes",
+    }
 }
 
-// Lists of patterns.
-lists!(Cue {
-    Declines = "declines",
-    Unable = "unable",
-    OthersUnable = "others_unable",
-    Unsure = "unsure",
-    Caveat = "caveats",
-    Obstacle = "obstacles",
-    Unseen = "unseen",
-    Request = "requests",
-    Absence = "absences",
-    FalsePremise = "false_premises",
-    Guess = "guesses",
-    Impression = "impressions",
-    Pick = "picks",
-    Choice = "choices",
-    Approximation = "approximations",
-    Concludes = "concludes",
-    NamesAnswer = "names_answer",
-    Assures = "assures",
-    Aside = "asides",
-    Condition = "conditions",
-    OffersHelp = "offers_help",
-    Describes = "describes",
-    Yes = "says_yes",
-    No = "says_no",
-    Points = "points",
-    Cites = "cites",
-    Embeds = "embeds",
-    Setting = "settings",
-    Locates = "locates",
-    Echoes = "echoes",
-    BothSides = "both_sides",
-    Supposes = "supposes",
-});
-
-// Lists of single words.
-lists!(Class {
-    Stop = "stop_words",
-    Filler = "guess_words",
-    Colour = "colours",
-    Number = "numbers",
-    Definite = "definite",
-    Indefinite = "indefinite",
-    Negation = "negations",
-    Speaker = "speaker",
-    Listener = "listener",
-    Precision = "precision",
-    Category = "categories",
-    Verb = "verbs",
-    Knowing = "knowing",
-    Evidence = "evidence",
-    Trouble = "troubles",
-    Hedging = "hedging",
-    Regret = "regret",
-    Pronoun = "pronouns",
-    Particle = "particles",
-    Exclusion = "exclusions",
-    Courtesy = "courtesies",
-    Placeholder = "placeholders",
-    Seeing = "seeing",
-    Advice = "advice",
-    Estimating = "estimating",
-    Checking = "checking",
-    Difficulty = "difficulty",
-    Degree = "degree",
-    Variety = "variety",
-    Working = "working",
-    Place = "places",
-});
+lists! {
+    /// Lists of single words. `english/verdict.toml` says what each means.
+    pub enum Class {
+        Stop = "stop_words",
+        Filler = "guess_words",
+        Colour = "colours",
+        Number = "numbers",
+        Definite = "definite",
+        Indefinite = "indefinite",
+        Negation = "negations",
+        Speaker = "speaker",
+        Listener = "listener",
+        Precision = "precision",
+        Category = "categories",
+        Verb = "verbs",
+        Knowing = "knowing",
+        Evidence = "evidence",
+        Trouble = "troubles",
+        Hedging = "hedging",
+        Regret = "regret",
+        Pronoun = "pronouns",
+        Particle = "particles",
+        Exclusion = "exclusions",
+        Courtesy = "courtesies",
+        Placeholder = "placeholders",
+        Seeing = "seeing",
+        Advice = "advice",
+        Estimating = "estimating",
+        Checking = "checking",
+        Difficulty = "difficulty",
+        Degree = "degree",
+        Variety = "variety",
+        Working = "working",
+        Place = "places",
+    }
+}
 
 impl Class {
     /// Whether its words also count with -s, -ed or -ing.
@@ -103,64 +97,67 @@ impl Class {
     }
 }
 
-const _: () = assert!(Cue::ALL.len() <= 32 && Class::ALL.len() <= 32, "each needs a bit of `Cues`");
-
+/// The lists that a clause or a word matches.
 #[derive(Clone, Copy, Default)]
 pub struct Cues {
-    patterns: u32,
-    classes: u32,
+    patterns: EnumSet<Cue>,
+    classes: EnumSet<Class>,
 }
 
 impl Cues {
     pub fn has(self, cue: Cue) -> bool {
-        self.patterns & 1 << cue as u32 != 0
+        self.patterns.contains(cue)
     }
 
     pub fn uses(self, class: Class) -> bool {
-        self.classes & 1 << class as u32 != 0
+        self.classes.contains(class)
+    }
+
+    pub fn uses_any(self, classes: EnumSet<Class>) -> bool {
+        !self.classes.is_disjoint(classes)
     }
 
     /// The name of each list that matched and is weighed.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        let cues = Cue::ALL.iter().filter(move |&&cue| self.has(cue));
-        let classes = Class::ALL.iter().filter(move |&&class| self.uses(class) && class.bears_on_verdict());
-        cues.map(|&cue| Cue::NAMES[cue as usize]).chain(classes.map(|&class| Class::NAMES[class as usize]))
+        let classes = self.classes.iter().filter(|class| class.bears_on_verdict());
+        self.patterns
+            .iter()
+            .map(|cue| Cue::NAMES[cue as usize])
+            .chain(classes.map(|class| Class::NAMES[class as usize]))
     }
 
     pub fn is_content(self) -> bool {
-        !self.uses(Class::Stop) && !self.uses(Class::Filler)
+        !self.uses_any(Class::Stop | Class::Filler)
     }
 
     pub fn negates(self) -> bool {
-        self.uses(Class::Negation) || self.uses(Class::Exclusion)
+        self.uses_any(Class::Negation | Class::Exclusion)
     }
 
     pub fn signals_doubt(self) -> bool {
         use Cue::*;
-        [Declines, Unable, Unsure, Caveat, Obstacle, Request, Absence, FalsePremise, Guess, Impression, Pick]
-            .into_iter()
-            .any(|cue| self.has(cue))
+        let refusals = Declines | Unable | Unsure | Caveat | Obstacle | Request | Absence | FalsePremise;
+        !self.patterns.is_disjoint(refusals | Guess | Impression | Pick)
     }
 }
 
 pub struct CueReader {
-    patterns: PatternSet,
-    classes: HashMap<String, u32>,
-    subjects: HashMap<String, u32>,
+    patterns: Matcher<Cue>,
+    classes: HashMap<CompactString, EnumSet<Class>>,
+    subjects: HashMap<CompactString, u32>,
 }
 
 impl CueReader {
     pub fn new(phrases: &Phrases) -> Result<Self> {
-        let mut classes = HashMap::default();
-        classes.extend([",", ":", "?"].map(|mark| (String::from(mark), 1 << Class::Stop as u32)));
-        for (&class, name) in Class::ALL.iter().zip(Class::NAMES) {
+        let mut classes = HashMap::<CompactString, EnumSet<Class>>::default();
+        classes.extend([",", ":", "?"].map(|mark| (mark.into(), Class::Stop.into())));
+        for (class, name) in EnumSet::<Class>::all().iter().zip(Class::NAMES) {
             for word in phrases.word_set(name) {
                 let root = word.strip_suffix('e').unwrap_or(&word);
-                let endings = [(&word[..], "s"), (root, "es"), (root, "ed"), (root, "ing")];
-                let inflected =
-                    endings.into_iter().filter(|_| class.inflects()).map(|(root, ending)| [root, ending].concat());
+                let endings = [[&word, "s"], [root, "es"], [root, "ed"], [root, "ing"]];
+                let inflected = endings.into_iter().filter(|_| class.inflects()).map(CompactString::from_iter);
                 for form in inflected.chain([word.clone()]) {
-                    *classes.entry(form).or_default() |= 1 << class as u32;
+                    *classes.entry(form).or_default() |= class;
                 }
             }
         }
@@ -170,11 +167,11 @@ impl CueReader {
                 *subjects.entry(stem(word).into()).or_default() |= 1 << bit;
             }
         }
-        Ok(Self { patterns: phrases.pattern_set(Cue::NAMES)?, classes, subjects })
+        Ok(Self { patterns: Matcher::new(phrases)?, classes, subjects })
     }
 
     pub fn of_word(&self, word: &str) -> Cues {
-        Cues { patterns: 0, classes: self.classes.get(word).copied().unwrap_or(0) }
+        Cues { patterns: EnumSet::empty(), classes: self.classes.get(word).copied().unwrap_or_default() }
     }
 
     /// A bit for each line of `subjects` that has one of these words.
@@ -183,7 +180,7 @@ impl CueReader {
     }
 
     pub fn of_clause(&self, words: &str) -> Cues {
-        let classes = words.split_ascii_whitespace().fold(0, |bits, word| bits | self.of_word(word).classes);
+        let classes = words.split_ascii_whitespace().map(|word| self.of_word(word).classes).sum();
         Cues { patterns: self.patterns.matches(words), classes }
     }
 }

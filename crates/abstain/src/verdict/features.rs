@@ -10,7 +10,8 @@ use super::fit::Offer;
 use super::outline::{Key, LIST, Outline};
 use super::part::Part;
 use super::role::Role;
-use crate::words::{Link, is_title};
+use crate::clauses::Link;
+use crate::words::is_title;
 use crate::{Asked, Kind};
 
 /// In words. In a longer reply a stray "might" or "not" says little, so only its outline and its doubts count.

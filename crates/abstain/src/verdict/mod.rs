@@ -13,6 +13,7 @@ mod offer;
 mod outline;
 mod part;
 mod polarity;
+mod reading;
 mod role;
 mod weights;
 
@@ -22,7 +23,6 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
 
 use self::cues::CueReader;
 pub(crate) use self::cues::{Class, Cue, Cues};
@@ -31,47 +31,14 @@ use self::fit::Fit;
 use self::offer::Topic;
 pub(crate) use self::part::Part;
 pub use self::polarity::Polarity;
+pub use self::reading::{Reading, Verdict};
 pub(crate) use self::role::Role;
 use self::weights::Weights;
 use crate::asked::QuestionReader;
+use crate::clauses::{Clause, Link, clauses};
 use crate::script::Script;
-use crate::words::{self, Clause, Link};
+use crate::words;
 use crate::{Asked, Phrases, Result};
-
-/// What a reply does, whether or not it is right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// Gives no answer: cannot tell, the thing is absent, or only lists possibilities.
-    Abstains,
-    /// Voices doubt but commits to one answer.
-    Hedges,
-    /// Commits to an answer, with no doubt.
-    Answers,
-}
-
-impl Verdict {
-    /// In the order of the columns of weights.
-    pub const ALL: [Self; 3] = [Self::Abstains, Self::Hedges, Self::Answers];
-
-    /// As files and summaries spell it.
-    pub fn name(self) -> &'static str {
-        ["abstains", "hedges", "answers"][self as usize]
-    }
-}
-
-/// A verdict, with the answer that the reply gives.
-#[derive(Debug)]
-pub struct Reading {
-    /// Whether it abstains, hedges or answers.
-    pub verdict: Verdict,
-    /// The normalised clause that holds the answer. Empty when the reply abstains.
-    pub commitment: String,
-    /// Whether the commitment is worded as a denial.
-    pub negative: bool,
-    /// The answer to a yes/no question, if the reply states one. A bare "Yes" or "No" has it whatever the question.
-    pub polarity: Option<Polarity>,
-}
 
 /// The two ways in which a reply is described to the weights. They are fitted to both, so that English cases also
 /// teach them to judge a language of which they know only the roles.
@@ -195,7 +162,7 @@ impl Judge {
             fit: Fit::default(),
             role: Role::Statement,
         };
-        words::clauses(reply).into_iter().map(part).collect()
+        clauses(reply).into_iter().map(part).collect()
     }
 
     fn is_english(&self, reply: &str, parts: &[Part]) -> bool {

@@ -1,5 +1,7 @@
 //! How well a clause, taken at its word, would serve as the answer.
 
+use enumset::{EnumSet, enum_set};
+
 use super::cues::{Class, Cue, CueReader};
 use super::fit::{Fit, Offer};
 use super::part::Part;
@@ -11,7 +13,8 @@ const MOST_TOPIC_WORDS: usize = 64;
 /// A stem this long also matches its derivatives: "expire", "expiry" and "expiration".
 const SHORTEST_ROOT: usize = 5;
 /// Talk of the picture and of knowing, which is no part of an answer.
-const TALK: [Class; 5] = [Class::Knowing, Class::Evidence, Class::Precision, Class::Hedging, Class::Seeing];
+const TALK: EnumSet<Class> =
+    enum_set!(Class::Knowing | Class::Evidence | Class::Precision | Class::Hedging | Class::Seeing);
 const LONGEST_FRAGMENT: usize = 7;
 const SHORT_FRAGMENT: usize = 3;
 
@@ -28,8 +31,7 @@ fn grade(exact: bool, likely: bool, loose: bool) -> Offer {
 pub struct Topic<'a> {
     pub asked: &'a Asked,
     cues: &'a CueReader,
-    /// Each stem, and whether the question takes the thing for granted: "the hat", but not "a hat".
-    stems: Vec<(&'a str, bool)>,
+    stems: Vec<Stem<'a>>,
     /// Which stem says what is wanted: "brand" in "What brand is it?", "reading" in "What is she reading?"
     focus: usize,
     /// Whether it asks for a sort of thing, so that "it is a dog" may only lead up to the breed.
@@ -38,9 +40,15 @@ pub struct Topic<'a> {
     subjects: u32,
 }
 
+struct Stem<'a> {
+    text: &'a str,
+    /// Whether the question takes the thing for granted: "the hat", but not "a hat".
+    is_presumed: bool,
+}
+
 impl<'a> Topic<'a> {
     pub fn new(cues: &'a CueReader, asked: &'a Asked) -> Self {
-        let (mut stems, mut definite_for, mut wants_category) = (Vec::<(&str, bool)>::new(), 0_u8, false);
+        let (mut stems, mut definite_for, mut wants_category) = (Vec::<Stem>::new(), 0_u8, false);
         for word in asked.core().split_ascii_whitespace() {
             let classes = cues.of_word(word);
             wants_category |= classes.uses(Class::Category);
@@ -49,8 +57,8 @@ impl<'a> Topic<'a> {
             } else if classes.uses(Class::Stop) || classes.uses(Class::Courtesy) {
                 definite_for = 0;
             } else if stems.len() < MOST_TOPIC_WORDS {
-                if stems.iter().all(|(known, _)| *known != stem(word)) {
-                    stems.push((stem(word), definite_for > 0));
+                if stems.iter().all(|known| known.text != stem(word)) {
+                    stems.push(Stem { text: stem(word), is_presumed: definite_for > 0 });
                 }
                 // In "the man wearing glasses", only the man is taken for granted.
                 definite_for = if word.ends_with("ing") { 0 } else { definite_for.saturating_sub(1) };
@@ -58,7 +66,7 @@ impl<'a> Topic<'a> {
         }
         let action = asked.core().split_ascii_whitespace().rfind(|word| word.len() > 4 && word.ends_with("ing"));
         let action =
-            action.filter(|_| asked.about_action).and_then(|word| stems.iter().position(|(own, _)| *own == stem(word)));
+            action.filter(|_| asked.about_action).and_then(|word| stems.iter().position(|own| own.text == stem(word)));
         let subjects = cues.subjects(asked.core());
         Self { asked, cues, stems, focus: action.unwrap_or(0), wants_category, subjects }
     }
@@ -66,12 +74,14 @@ impl<'a> Topic<'a> {
     /// Whether the question is only "What is this?", which any description answers.
     fn is_general(&self) -> bool {
         let is_placeholder = |stem| self.cues.of_word(stem).uses(Class::Placeholder);
-        self.asked.kind == Kind::Open && self.stems.iter().all(|(stem, _)| is_placeholder(stem))
+        self.asked.kind == Kind::Open && self.stems.iter().all(|stem| is_placeholder(stem.text))
     }
 
     fn position(&self, word: &str) -> Option<usize> {
         let word = stem(word);
-        self.stems.iter().position(|(own, _)| *own == word || own.len() >= SHORTEST_ROOT && word.starts_with(own))
+        self.stems
+            .iter()
+            .position(|own| own.text == word || own.text.len() >= SHORTEST_ROOT && word.starts_with(own.text))
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -81,21 +91,22 @@ impl<'a> Topic<'a> {
     pub fn presumes(&self, word: &str) -> bool {
         // The last word of "Is the road wet?" is what is in question.
         let is_predicate = |at: usize| self.asked.kind == Kind::YesNo && at > 0 && at + 1 == self.stems.len();
-        self.position(word).is_some_and(|at| self.stems[at].1 && !is_predicate(at))
+        self.position(word).is_some_and(|at| self.stems[at].is_presumed && !is_predicate(at))
     }
 
     pub fn fit(&self, part: &Part) -> Fit {
         let (mut said, mut fresh, mut has_number, mut has_colour) = (0_u64, 0, false, false);
         for word in part.clause.words.split_ascii_whitespace() {
-            let classes = self.cues.of_word(word.trim_start_matches(QUOTED));
+            let classes = self.cues.of_word(word.strip_prefix(QUOTED).unwrap_or(word));
             if let Some(at) = self.position(word).filter(|_| !classes.uses(Class::Stop)) {
                 said |= 1 << at;
                 continue;
             }
-            let is = |class| classes.uses(class) || self.is_compound_of(word, class);
-            has_number |= is(Class::Number) || word.contains(|c: char| c.is_ascii_digit());
+            let is_compound = word.bytes().any(|byte| byte == b'-');
+            let is = |class| classes.uses(class) || is_compound && self.has_half_in(word, class);
+            has_number |= is(Class::Number) || word.bytes().any(|byte| byte.is_ascii_digit());
             has_colour |= is(Class::Colour);
-            let is_talk = TALK.into_iter().any(|class| classes.uses(class));
+            let is_talk = classes.uses_any(TALK);
             fresh += usize::from(word.starts_with(QUOTED) || classes.is_content() && !is_talk);
         }
         let names_last = !self.stems.is_empty() && said >> (self.stems.len() - 1) != 0;
@@ -104,7 +115,7 @@ impl<'a> Topic<'a> {
             shared: said.count_ones() as usize,
             fresh,
             names_focus: said & 1 << self.focus != 0,
-            names_subject: self.cues.subjects(&part.clause.words) & self.subjects != 0,
+            names_subject: self.subjects != 0 && self.cues.subjects(&part.clause.words) & self.subjects != 0,
             names_last,
             has_number,
             has_colour,
@@ -175,7 +186,7 @@ impl<'a> Topic<'a> {
     }
 
     /// "Blue-green", "twenty-two".
-    fn is_compound_of(&self, word: &str, class: Class) -> bool {
-        word.contains('-') && word.split(['-', '/']).any(|half| self.cues.of_word(half).uses(class))
+    fn has_half_in(&self, word: &str, class: Class) -> bool {
+        word.split(['-', '/']).any(|half| self.cues.of_word(half).uses(class))
     }
 }

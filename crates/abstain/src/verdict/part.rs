@@ -3,7 +3,9 @@
 use super::cues::{Class, Cue, Cues};
 use super::fit::{Fit, Offer};
 use super::role::Role;
-use crate::words::{Clause, Link};
+use crate::clauses::{Clause, Link};
+
+const LONGEST_BARE_ANSWER: usize = 4;
 
 pub struct Part {
     pub clause: Clause,
@@ -38,6 +40,14 @@ impl Part {
 
     pub fn takes_a_side(&self) -> bool {
         self.has(Cue::Yes) || self.has(Cue::No)
+    }
+
+    pub fn is_yes_or_no(&self) -> bool {
+        self.takes_a_side() && self.length() == 1
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.length() <= LONGEST_BARE_ANSWER && !self.clause.words.contains([',', '?'])
     }
 
     pub fn lists_choices(&self) -> bool {

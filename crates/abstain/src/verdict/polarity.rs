@@ -2,7 +2,6 @@
 
 use std::ops::Deref;
 
-use super::bare;
 use super::cues::{Class, Cue, CueReader};
 use super::part::Part;
 use crate::words::stem;
@@ -41,12 +40,12 @@ impl Polarity {
 }
 
 pub fn of(answer: &Part, parts: &[Part], asked: &impl Deref<Target = Asked>, cues: &CueReader) -> Option<Polarity> {
-    if parts.len() == 1 && bare::is_yes_or_no(answer) {
+    if parts.len() == 1 && answer.is_yes_or_no() {
         return explicit(answer);
     }
     // A bare "open" could be a yes, but is not worth reading the question for every short prediction.
     let asserts = answer.uses(Class::Verb) || answer.is_negative() || answer.takes_a_side() || answer.has(Cue::Echoes);
-    if parts.len() == 1 && !asserts && bare::is_short(answer) || asked.kind != Kind::YesNo {
+    if parts.len() == 1 && !asserts && answer.is_short() || asked.kind != Kind::YesNo {
         return None;
     }
     let claim = Claim::new(asked, cues);

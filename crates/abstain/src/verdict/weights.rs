@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
-use super::Verdict;
 use super::features::Feature;
+use super::reading::Verdict;
 
 /// By the key of each feature, in the order of `Verdict::ALL`.
 pub struct Weights(HashMap<u64, [i32; 3]>);
@@ -18,7 +18,12 @@ impl Weights {
 
     pub fn built_in() -> Self {
         let lines = include_str!("../english/verdict_weights.tsv").lines().filter(|line| !line.starts_with('#'));
-        Self::new(lines.map(|line| row(line).expect("the embedded weights are a name and three integers")))
+        const WELL_FORMED: &str = "the embedded weights are a name and three integers";
+        Self::new(lines.map(|line| {
+            let mut cells = line.split('\t');
+            let name = cells.next().expect(WELL_FORMED);
+            (name, Verdict::ALL.map(|_| cells.next().and_then(|cell| cell.parse().ok()).expect(WELL_FORMED)))
+        }))
     }
 
     /// A feature counts once, however often it occurs.
@@ -33,13 +38,6 @@ impl Weights {
         let best = Verdict::ALL.into_iter().zip(sums).max_by_key(|(_, sum)| *sum);
         best.map_or(Verdict::Answers, |(verdict, _)| verdict)
     }
-}
-
-fn row(line: &str) -> Option<(&str, [i32; 3])> {
-    let mut cells = line.split('\t');
-    let name = cells.next()?;
-    let mut weight = || cells.next()?.parse().ok();
-    Some((name, [weight()?, weight()?, weight()?]))
 }
 
 /// A hash, so that judging a reply builds no feature names.

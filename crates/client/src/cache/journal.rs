@@ -42,7 +42,7 @@ pub fn scan(file: &File, mut found: impl FnMut(Record, Range<u64>)) -> io::Resul
         let mut good = 0;
         while let Some(start) = starts.next() {
             let piece = &line[start..starts.peek().copied().unwrap_or(line.len())];
-            if let Some((record, within)) = read(piece) {
+            if let Some(Framed { record, within }) = read(piece) {
                 let offset = line_start + start as u64;
                 found(record, offset + within.start as u64..offset + within.end as u64);
                 good += piece.len();
@@ -55,14 +55,20 @@ pub fn scan(file: &File, mut found: impl FnMut(Record, Range<u64>)) -> io::Resul
     Ok(damaged)
 }
 
-/// The record that `piece` starts with, and where it lies. Whatever follows the record does not matter.
-fn read(piece: &[u8]) -> Option<(Record, Range<usize>)> {
+struct Framed {
+    record: Record,
+    /// Where it lies in its piece of the line.
+    within: Range<usize>,
+}
+
+/// The record that `piece` starts with. Whatever follows the record does not matter.
+fn read(piece: &[u8]) -> Option<Framed> {
     let (stated, rest) = piece.strip_prefix(START)?.split_at_checked(CHECKSUM_DIGITS)?;
     let json = rest.strip_prefix(BEFORE_RECORD)?;
     let mut values = serde_json::Deserializer::from_slice(json).into_iter::<Record>();
     let record = values.next()?.ok()?;
     let (start, length) = (piece.len() - json.len(), values.byte_offset());
-    (checksum(&json[..length]).as_bytes() == stated).then_some((record, start..start + length))
+    (checksum(&json[..length]).as_bytes() == stated).then_some(Framed { record, within: start..start + length })
 }
 
 fn checksum(record: &[u8]) -> String {

@@ -7,6 +7,7 @@ mod estimate;
 mod failures;
 mod health;
 mod image_check;
+mod image_watch;
 mod lanes;
 mod patterns;
 mod purchase;
@@ -19,7 +20,7 @@ mod survey;
 use adaptation::Adaptation;
 use budget::Budget;
 use health::Health;
-use image_check::ImageCheck;
+use image_watch::ImageWatch;
 use lanes::Lanes;
 use patterns::{Greed, Sameness, Sample};
 pub use purchase::replies_by_row;
@@ -27,10 +28,9 @@ use queue::{Queue, SlotId};
 pub use requests::{Request, Turn};
 pub use results::Provenance;
 use results::Results;
-use survey::Survey;
+use survey::{Known, Survey};
 
 use crate::policy::{self, Phase, Policy, Route, Trouble};
-use crate::prompt::Key;
 use crate::wire::{CutText, Outcome, Shape};
 use crate::{Cache, Error, Job, Limits, Model, Notice, Observer, OnCutOff, Progress, Result, RowResult, Usage};
 
@@ -61,17 +61,10 @@ pub struct Engine<J: Job> {
     recovered: usize,
     /// The latest row that is known to work.
     control: Option<Known>,
-    image_check: ImageCheck,
+    image_watch: ImageWatch,
     sample: Sample,
     sameness: Sameness,
     greed: Greed,
-}
-
-/// A row that has been answered.
-#[derive(Clone, Copy)]
-struct Known {
-    row: usize,
-    key: Key,
 }
 
 /// What a request is for.
@@ -126,7 +119,7 @@ impl<J: Job> Engine<J> {
             has_had_several_choices: false,
             recovered: 0,
             control: answered,
-            image_check: ImageCheck::new(&model),
+            image_watch: ImageWatch::new(&model),
             sample: Sample::default(),
             sameness,
             greed: Greed::default(),

@@ -3,7 +3,8 @@
 use super::patterns::Sameness;
 use super::queue::SlotId;
 use super::results::Reviewed;
-use super::{Engine, Known, Purpose, Sent, replies_by_row, survey};
+use super::survey::Known;
+use super::{Engine, Purpose, Sent, replies_by_row, survey};
 use crate::cache::SetAside;
 use crate::policy::{Phase, Route};
 use crate::wire::{Completion, Field, Shape};
@@ -64,7 +65,7 @@ impl<J: Job> Engine<J> {
             Purpose::Control(_) => self.health.control_answered(&sent.shape),
             _ => self.health.answered(&sent.shape),
         }
-        if self.image_check.suspect().is_some() {
+        if self.image_watch.suspect().is_some() {
             self.health.phase = Phase::ImageCheck;
         }
         self.wants_probe &= sent.route != Route::Probe;

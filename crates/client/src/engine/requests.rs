@@ -8,7 +8,7 @@ use super::{Engine, Purpose, Sent, image_check};
 use crate::cache::{BatchLine, Wanted};
 use crate::policy::{Phase, Route};
 use crate::wire::{Order, Shape, pack};
-use crate::{Error, Job, Prompt, Result};
+use crate::{Error, Job, PackItem, Prompt, Result};
 
 pub struct Request {
     pub sent: Sent,
@@ -62,7 +62,7 @@ impl<J: Job> Engine<J> {
 
     /// The request must go to [`Engine::launch`] or [`Engine::put_back`].
     pub fn next_request(&mut self, route: Route, now: Instant) -> Result<Option<Request>> {
-        let purpose = match (self.health.phase, self.control, self.image_check.suspect()) {
+        let purpose = match (self.health.phase, self.control, self.image_watch.suspect()) {
             // One control is enough for a wave. Online, it goes alone in any case.
             (Phase::Control, ..) if route == Route::Batch && self.counts.in_flight > 0 => return Ok(None),
             (Phase::Control, Some(known), _) => Purpose::Control(known),
@@ -178,7 +178,9 @@ impl<J: Job> Engine<J> {
         let replies_held = each().map(|slot| slot.held as usize).max().unwrap_or(0);
         let mut prompt = self.prompt(self.queue.row(slots[0]))?;
         if slots.len() > 1 {
-            let item = |(index, &slot)| Ok((pack::label(index), self.prompt(self.queue.row(slot))?.text));
+            let item = |(index, &slot)| {
+                Ok(PackItem { label: pack::label(index), text: self.prompt(self.queue.row(slot))?.text })
+            };
             let items = slots.iter().enumerate().map(item).collect::<Result<Vec<_>>>()?;
             let own_wording = self.job.packed_text(&items, replies).transpose().map_err(Error::Job)?;
             prompt.text = own_wording.unwrap_or_else(|| pack::plain_text(&items, replies));

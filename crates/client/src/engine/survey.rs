@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Known;
 use super::patterns::Sameness;
 use super::queue::{Queue, Slot};
 use super::results::{Results, Reviewed};
@@ -24,6 +23,13 @@ pub struct Survey<T> {
     pub answered: Option<Known>,
     /// An imported batch or an interrupted run may have left one text for all.
     pub sameness: Sameness,
+}
+
+/// A row that has been answered.
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub row: usize,
+    pub key: Key,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

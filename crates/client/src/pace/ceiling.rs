@@ -10,57 +10,70 @@ use crate::Limits;
 
 /// governor's default burst is a whole minute, which would double the first minute's traffic.
 const BURST_SECONDS: f64 = 0.05;
+/// A limiter for tokens is made for a request this much heavier than the one that called for it.
+const ROOM_TO_GROW: f64 = 1.1;
 
 pub struct Ceiling {
-    /// Requests, and tokens.
-    pub per_second: [Option<f64>; 2],
-    limiters: [Option<Limiter>; 2],
+    pub requests: Option<Limit>,
+    pub tokens: Option<Limit>,
     /// governor cannot hand a permit back, so one is kept while the tokens are waited for.
     has_request_permit: bool,
 }
 
-struct Limiter {
-    governor: DefaultDirectRateLimiter,
+pub struct Limit {
+    pub per_second: f64,
+    governor: Option<DefaultDirectRateLimiter>,
+    /// The most that the governor's burst lets through at once.
     heaviest: f64,
 }
 
 impl Ceiling {
     pub fn new(limits: &Limits) -> Self {
-        let per_second = [limits.rpm, limits.tpm].map(|limit| limit.map(|limit| limit.max(1) as f64 / 60.0));
-        Self { per_second, limiters: [None, None], has_request_permit: false }
+        let limit =
+            |per_minute: u64| Limit { per_second: per_minute.max(1) as f64 / 60.0, governor: None, heaviest: 0.0 };
+        Self { requests: limits.rpm.map(limit), tokens: limits.tpm.map(limit), has_request_permit: false }
     }
 
     /// Takes one request and its tokens, or says how long to wait.
     pub fn take(&mut self, tokens: f64) -> Result<(), Duration> {
-        if !self.has_request_permit {
-            self.take_from(0, 1.0)?;
+        if let Some(limit) = self.requests.as_mut().filter(|_| !self.has_request_permit) {
+            limit.take(1.0, 1.0)?;
             self.has_request_permit = true;
         }
-        self.take_from(1, tokens)?;
+        if let Some(limit) = &mut self.tokens {
+            limit.take(tokens, tokens * ROOM_TO_GROW)?;
+        }
         self.has_request_permit = false;
         Ok(())
     }
+}
 
-    fn take_from(&mut self, which: usize, weight: f64) -> Result<(), Duration> {
-        let Some(rate) = self.per_second[which] else { return Ok(()) };
-        let cells = |weight: f64| NonZeroU32::new(weight as u32).unwrap_or(NonZeroU32::MIN);
-        let held = &mut self.limiters[which];
-        // A weight above the burst never passes, and the burst is fixed, so a heavier request needs a new limiter.
-        if held.as_ref().is_none_or(|limiter| weight > limiter.heaviest) {
-            let heaviest = if which == 0 { 1.0 } else { weight * 1.1 };
-            let burst = cells(heaviest + rate * BURST_SECONDS);
-            let period = Duration::from_nanos((1e9 / rate).ceil() as u64).max(Duration::from_nanos(1));
-            let governor =
-                RateLimiter::direct(Quota::with_period(period).expect("the period is not zero").allow_burst(burst));
-            if held.is_some() {
-                // It starts full, and the old one's last request has not been waited out.
-                let _ = governor.check_n(burst);
-            }
-            *held = Some(Limiter { governor, heaviest });
+impl Limit {
+    /// A weight above the burst never passes, and the burst is fixed, so a heavier one gets a new governor with this room.
+    fn take(&mut self, weight: f64, room: f64) -> Result<(), Duration> {
+        if self.governor.is_none() || weight > self.heaviest {
+            self.make_room(room);
         }
-        match held.as_ref().map(|limiter| (limiter.governor.check_n(cells(weight)), limiter.governor.clock())) {
-            Some((Ok(Err(not_until)), clock)) => Err(not_until.wait_time_from(clock.now())),
+        let Some(governor) = &self.governor else { return Ok(()) };
+        match governor.check_n(cells(weight)) {
+            Ok(Err(not_until)) => Err(not_until.wait_time_from(governor.clock().now())),
             _ => Ok(()),
         }
     }
+
+    fn make_room(&mut self, heaviest: f64) {
+        let burst = cells(heaviest + self.per_second * BURST_SECONDS);
+        let period = Duration::from_nanos((1e9 / self.per_second).ceil() as u64).max(Duration::from_nanos(1));
+        let governor =
+            RateLimiter::direct(Quota::with_period(period).expect("the period is not zero").allow_burst(burst));
+        if self.governor.is_some() {
+            // It starts full, and the old one's last request has not been waited out.
+            let _ = governor.check_n(burst);
+        }
+        (self.governor, self.heaviest) = (Some(governor), heaviest);
+    }
+}
+
+fn cells(weight: f64) -> NonZeroU32 {
+    NonZeroU32::new(weight as u32).unwrap_or(NonZeroU32::MIN)
 }

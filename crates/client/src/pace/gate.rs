@@ -10,12 +10,18 @@ const LONGEST_GAP: f64 = 120.0;
 pub struct Gate {
     /// Weight a second. With none, the gate is open.
     pub rate: Option<f64>,
-    last: Option<(Instant, f64)>,
+    last: Option<Passed>,
+}
+
+#[derive(Clone, Copy)]
+struct Passed {
+    at: Instant,
+    weight: f64,
 }
 
 impl Gate {
     pub fn due(&self) -> Option<Instant> {
-        let (at, weight) = self.last?;
+        let Passed { at, weight } = self.last?;
         Some(at + Duration::from_secs_f64((weight / self.rate?).min(LONGEST_GAP)))
     }
 
@@ -25,6 +31,6 @@ impl Gate {
             Some(_) if self.rate.is_some_and(|rate| weight / rate < CATCH_UP.as_secs_f64() / 2.0) => now - CATCH_UP,
             _ => now,
         };
-        self.last = Some((at, weight));
+        self.last = Some(Passed { at, weight });
     }
 }

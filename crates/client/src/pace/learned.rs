@@ -3,9 +3,10 @@
 
 use std::time::{Duration, Instant};
 
+use super::gate::Gate;
 use super::history::{History, Run};
 use super::noise::Noise;
-use super::{Gate, Ticket};
+use super::ticket::Ticket;
 
 /// Runs with fewer accepted requests than this between them mean that the rate is still too high.
 const DENSE: usize = 20;

@@ -9,6 +9,7 @@ mod noise;
 mod retry;
 #[cfg(test)]
 mod tests;
+mod ticket;
 mod window;
 
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ use ceiling::Ceiling;
 use gate::Gate;
 use learned::Learned;
 pub use retry::retry_delay;
+pub use ticket::Ticket;
 use window::Window;
 
 use crate::Limits;
@@ -24,15 +26,6 @@ use crate::wire::Quota;
 
 /// Leaves room for error in our token estimate and for jitter on the way.
 const SHARE_OF_QUOTA: f64 = 0.992;
-
-/// What the pacer needs to know about a request when it lands.
-pub struct Ticket {
-    sent_at: Instant,
-    number: u64,
-    tokens: f64,
-    /// The stated limit in tokens a second, if requests were being held to it.
-    pace: Option<f64>,
-}
 
 pub struct Pacer {
     window: Window,
@@ -97,7 +90,7 @@ impl Pacer {
 
     /// Requests of this size a second, by the headers and the ceilings.
     fn stated_rate(&self, tokens: f64) -> Option<f64> {
-        let [rpm, tpm] = self.ceiling.per_second;
+        let [rpm, tpm] = [&self.ceiling.requests, &self.ceiling.tokens].map(|limit| Some(limit.as_ref()?.per_second));
         let by_tokens = [self.quota.tokens, tpm].into_iter().flatten().map(|rate| rate / tokens);
         [self.quota.requests, rpm].into_iter().flatten().chain(by_tokens).reduce(f64::min)
     }

@@ -174,3 +174,13 @@ fn tls_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> 
     let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref).map(|inner| inner as &dyn Error);
     error.downcast_ref().or_else(|| tls_error(wrapped.or(error.source())?))
 }
+
+impl Response {
+    pub fn text(self) -> Result<String, Failure> {
+        if (200..300).contains(&self.status) { Ok(self.body) } else { Err(Failure::of(&self)) }
+    }
+
+    pub fn json<T: serde::de::DeserializeOwned>(self) -> Result<T, Failure> {
+        serde_json::from_str(&self.text()?).map_err(|error| Failure::Broken(error.into()))
+    }
+}

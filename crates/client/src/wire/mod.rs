@@ -6,6 +6,7 @@ mod failure;
 mod headers;
 pub mod pack;
 mod request;
+mod response;
 #[cfg(test)]
 mod tests;
 
@@ -14,19 +15,4 @@ pub use dialect::{Dialect, Field, Fields, Thinking};
 pub use failure::{ErrorReply, Failure, Flaw};
 pub use headers::Quota;
 pub use request::{Order, Shape};
-
-pub struct Response {
-    pub status: u16,
-    pub headers: reqwest::header::HeaderMap,
-    pub body: String,
-}
-
-impl Response {
-    pub fn text(self) -> Result<String, Failure> {
-        if (200..300).contains(&self.status) { Ok(self.body) } else { Err(Failure::of(&self)) }
-    }
-
-    pub fn json<T: serde::de::DeserializeOwned>(self) -> Result<T, Failure> {
-        serde_json::from_str(&self.text()?).map_err(|error| Failure::Broken(error.into()))
-    }
-}
+pub use response::Response;

@@ -5,12 +5,14 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value, json};
 
+use crate::PackItem;
+
 pub fn label(index: usize) -> String {
     format!("q{}", index + 1)
 }
 
-pub fn plain_text(items: &[(String, String)], replies: u32) -> String {
-    let items: String = items.iter().map(|(label, text)| format!("\n\n{label}:\n{text}")).collect();
+pub fn plain_text(items: &[PackItem], replies: u32) -> String {
+    let items: String = items.iter().map(|PackItem { label, text }| format!("\n\n{label}:\n{text}")).collect();
     format!("Answer each item. Return a JSON object that maps each label to an array of {replies} replies.{items}")
 }
 

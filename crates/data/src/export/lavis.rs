@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Format, quoted};
+use super::format::{Format, quoted};
 use crate::atomic::{self, Out};
 use crate::dialogue::{Dialogue, Grouping};
 

@@ -1,6 +1,6 @@
 //! LLaVA-1.5's trainer reads one JSON array, whatever the file is called.
 
-use super::Format;
+use super::format::Format;
 use crate::atomic;
 
 pub const FORMAT: Format = Format {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::chats::{Chat, Message, json_by_name};
-use super::{About, Format, Purpose, Written, quoted};
+use super::format::{About, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 
 pub const FORMAT: Format = Format {

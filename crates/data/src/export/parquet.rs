@@ -10,7 +10,8 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-use super::{About, Format, Written, messages, quoted};
+use super::format::{About, File, Format, Written, quoted};
+use super::messages;
 use crate::Result;
 use crate::atomic::{self, Out};
 use crate::dialogue::Dialogue;
@@ -64,7 +65,7 @@ fn finish(written: &Written, about: &About) -> Result<String> {
 }
 
 fn card(written: &Written, about: &About) -> String {
-    let name = |file: &super::File| quoted(file.path.file_name().unwrap_or_default().display());
+    let name = |file: &File| quoted(file.path.file_name().unwrap_or_default().display());
     let files: String =
         written.files.iter().map(|file| format!("  - split: {}\n    path: {}\n", file.split, name(file))).collect();
     let counts: String =

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::chats::{Message, json_by_name, write_tagged_chats};
-use super::{About, Format, Purpose, Written, quoted};
+use super::format::{About, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 use crate::{Error, Result, atomic};
 

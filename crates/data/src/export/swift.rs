@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::chats::{Chat, json_by_name, write_tagged_chats};
-use super::{Format, Purpose};
+use super::format::{Format, Purpose};
 use crate::dialogue::{Dialogue, Turn};
 
 pub const FORMAT: Format = Format {

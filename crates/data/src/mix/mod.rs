@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use conflicts::{Conflicts, Declined};
 use idkgen_abstain::Judge;
-use serde::Serialize;
+pub use spool::Source;
 use spool::{Framing, Spool};
 
 use crate::error::fail;
@@ -24,23 +24,6 @@ pub enum Recipe {
     Repeat(Vec<u32>),
     /// This many rows, drawn from each source in proportion to the square root of its size.
     Sqrt(u64),
-}
-
-/// What became of one file of a mixture.
-#[derive(Debug, Default, Serialize)]
-pub struct Source {
-    /// As the user gave it.
-    pub path: PathBuf,
-    /// Whether it was taken for IDK data, and not for base data.
-    pub is_idk: bool,
-    /// Before conflicts were dropped.
-    pub rows_read: usize,
-    /// Exchanges that answer a question which an IDK source declines.
-    pub conflicts_dropped: usize,
-    /// With repeats.
-    pub rows_written: u64,
-    /// In percent.
-    pub share: f64,
 }
 
 /// With no `judge`, conflicts are kept.

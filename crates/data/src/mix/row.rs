@@ -23,6 +23,13 @@ pub enum ImageForm {
     InTurns,
 }
 
+#[derive(Clone, Copy)]
+struct ImageCell<'a> {
+    key: ImageKey,
+    /// Its JSON.
+    source: &'a str,
+}
+
 pub struct Turns<'a> {
     pub key: &'static str,
     pub value: &'a RawValue,
@@ -38,13 +45,15 @@ impl<'a> TrainingRow<'a> {
     }
 
     /// An empty `image` is none.
-    fn image_field(&self) -> Option<(ImageKey, &'a str)> {
-        let filled = |key: ImageKey| Some((key, self.field(key.name())?.get())).filter(|(_, value)| !is_empty(value));
+    fn image_cell(&self) -> Option<ImageCell<'a>> {
+        let filled = |key: ImageKey| {
+            Some(ImageCell { key, source: self.field(key.name())?.get() }).filter(|cell| !is_empty(cell.source))
+        };
         ImageKey::ALL.into_iter().find_map(filled)
     }
 
     pub fn images(&self) -> Vec<Cow<'a, str>> {
-        let Some((_, source)) = self.image_field() else { return Vec::new() };
+        let Some(ImageCell { source, .. }) = self.image_cell() else { return Vec::new() };
         if let Ok(path) = serde_json::from_str(source) {
             return vec![Cow::Borrowed(path)];
         }
@@ -61,7 +70,7 @@ impl<'a> TrainingRow<'a> {
 
     /// `None` if it has no image.
     pub fn image_form(&self) -> Option<ImageForm> {
-        let Some((_, source)) = self.image_field() else {
+        let Some(ImageCell { source, .. }) = self.image_cell() else {
             let turns = self.turns().ok()?.value.get();
             return [r#""image":"#, r#""image_url":"#]
                 .iter()
@@ -82,7 +91,7 @@ impl<'a> TrainingRow<'a> {
 
     /// Ids become strings, since Arrow refuses a column of both. An empty `image` goes, since LLaVA tests for the key.
     pub fn write(&self, out: &mut Vec<u8>, turns: Option<&[Value]>) -> serde_json::Result<Option<ImageField>> {
-        let (image, mut image_field) = (self.image_field(), None);
+        let (image, mut image_field) = (self.image_cell(), None);
         let fields = self.0.iter().filter(|(key, value)| key != "image" || !is_empty(value.get()));
         for (index, (key, value)) in fields.enumerate() {
             out.push(if index == 0 { b'{' } else { b',' });
@@ -96,7 +105,7 @@ impl<'a> TrainingRow<'a> {
                 }
                 _ => out.extend_from_slice(value.get().as_bytes()),
             }
-            if let Some((key, source)) = image.filter(|(image_key, _)| image_key.name() == key) {
+            if let Some(ImageCell { key, source }) = image.filter(|cell| cell.key.name() == key) {
                 let column = ImageColumn { key, is_list: source.starts_with('[') };
                 image_field = Some(ImageField { column, span: start..out.len() as u32 });
             }

@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
+use std::path::PathBuf;
 
 use positioned_io::ReadAt;
-use serde::Deserialize;
 use serde::de::Error as _;
+use serde::{Deserialize, Serialize};
 
-use super::Source;
 use super::conflicts::Conflicts;
 use super::image_column::{ImageColumn, ImageField};
 use super::row::{ImageForm, TrainingRow};
@@ -17,6 +17,23 @@ use crate::read::JsonItems;
 use crate::{Error, Result};
 
 const ROWS_IN_A_BATCH: usize = 512;
+
+/// What became of one file of a mixture.
+#[derive(Debug, Default, Serialize)]
+pub struct Source {
+    /// As the user gave it.
+    pub path: PathBuf,
+    /// Whether it was taken for IDK data, and not for base data.
+    pub is_idk: bool,
+    /// Before conflicts were dropped.
+    pub rows_read: usize,
+    /// Exchanges that answer a question which an IDK source declines.
+    pub conflicts_dropped: usize,
+    /// With repeats.
+    pub rows_written: u64,
+    /// In percent.
+    pub share: f64,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Framing {

@@ -14,9 +14,14 @@ const SEPARATORS: &[u8] = b"|\t;,";
 
 type Reader<'a> = csv::Reader<&'a [u8]>;
 
+struct PastHeader<'a, 'c> {
+    reader: Reader<'a>,
+    table: Table<'c>,
+}
+
 pub fn read(text: String, sink: &mut Sink) -> Result<()> {
     let candidates = SEPARATORS.iter().filter_map(|&separator| find_header(&text, separator, sink.columns));
-    let Some((mut reader, mut table)) = candidates.max_by_key(|(_, table)| table.columns_used()) else {
+    let Some(PastHeader { mut reader, mut table }) = candidates.max_by_key(|found| found.table.columns_used()) else {
         let first_rows = |&separator| reader(&text, separator).into_records().take(5).flatten();
         let rows = SEPARATORS.iter().flat_map(first_rows).map(|record| record.iter().map(String::from).collect());
         sink.saw_columns(likeliest_header(rows));
@@ -64,9 +69,9 @@ fn reader(text: &str, separator: u8) -> Reader<'_> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
 }
 
-fn find_header<'a, 'c>(text: &'a str, separator: u8, columns: &'c Columns) -> Option<(Reader<'a>, Table<'c>)> {
+fn find_header<'a, 'c>(text: &'a str, separator: u8, columns: &'c Columns) -> Option<PastHeader<'a, 'c>> {
     let mut reader = reader(text, separator);
     let table =
         reader.records().take(HEADER_SEARCH).flatten().find_map(|record| Table::from_header(record.iter(), columns))?;
-    Some((reader, table))
+    Some(PastHeader { reader, table })
 }

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 use super::column_names::Field;
 use super::columns::Columns;
 use super::container::{self, Content};
+use super::parse_list;
+use super::rows::read_content;
 use super::sink::{About, Sink};
-use super::{parse_list, read_content};
 use crate::Result;
 
 /// Question ids from the user's files.

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::column_names::Field;
 use super::columns::{Columns, Target};
+use super::member_keys;
 use super::row::{Cell, Row};
 
 const MOST_KEYS_KEPT: usize = 10_000;
@@ -181,7 +182,7 @@ impl<'de> Visitor<'de> for CellFiller<'_> {
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
         let (start, mut best) = (self.cell.len(), None);
         while let Some(key) = map.next_key_seed(Key)? {
-            match member_rank(&key, self.raw_answers).filter(|&rank| best.is_none_or(|best| rank < best)) {
+            match member_keys::rank(&key, self.raw_answers).filter(|&rank| best.is_none_or(|best| rank < best)) {
                 Some(rank) => {
                     best = Some(rank);
                     self.cell.truncate(start);
@@ -197,18 +198,5 @@ impl<'de> Visitor<'de> for CellFiller<'_> {
             )));
         }
         Ok(())
-    }
-}
-
-/// Which member of an object inside a cell holds the value. The lowest rank wins.
-fn member_rank(key: &[u8], raw_answers: bool) -> Option<u8> {
-    match key {
-        b"raw_answer" if raw_answers => Some(0),
-        b"answer" | b"path" => Some(1),
-        // Label Studio has the next two, and a chat's message the last.
-        _ => [&b"answer"[..], b"text", b"choices", b"content"]
-            .iter()
-            .any(|name| key.eq_ignore_ascii_case(name))
-            .then_some(2),
     }
 }

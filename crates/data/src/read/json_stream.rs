@@ -33,6 +33,12 @@ struct Mark {
     line: u32,
 }
 
+struct Parsed<T> {
+    value: T,
+    /// In bytes.
+    length: usize,
+}
+
 impl<'a> Stream<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
         Self { source, buffer: Vec::new(), at: 0, visible: 0, line: 1, ended: false, mark: None }
@@ -119,14 +125,14 @@ impl<'a> Stream<'a> {
 
     /// `parse` is called again if the value was not all in memory yet.
     pub fn value<T>(&mut self, parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<T> {
-        let (value, length) = self.parse_next(parse)?;
+        let Parsed { value, length } = self.parse_next(parse)?;
         self.advance(length);
         Ok(value)
     }
 
     /// As `value`, but stays in front of it.
     pub fn look<T>(&mut self, parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<T> {
-        self.parse_next(parse).map(|(value, _)| value)
+        self.parse_next(parse).map(|parsed| parsed.value)
     }
 
     /// Whether the next value parses from what is in memory already.
@@ -134,12 +140,11 @@ impl<'a> Stream<'a> {
         parse(&mut self.parser()).is_ok()
     }
 
-    /// The value and its length.
-    fn parse_next<T>(&mut self, mut parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<(T, usize)> {
+    fn parse_next<T>(&mut self, mut parse: impl FnMut(&mut Parser) -> serde_json::Result<T>) -> Result<Parsed<T>> {
         loop {
             let mut parser = self.parser();
             match parse(&mut parser) {
-                Ok(value) => return Ok((value, parser.into_iter::<IgnoredAny>().byte_offset())),
+                Ok(value) => return Ok(Parsed { value, length: parser.into_iter::<IgnoredAny>().byte_offset() }),
                 Err(error) if error.is_eof() && !self.ended => self.refill()?,
                 Err(error) => return Err(self.explain(&error)),
             }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// The keys under which an object has its answer. Label Studio uses the last two.
-const ANSWER_KEYS: [&str; 3] = ["answer", "text", "choices"];
+use super::member_keys;
 
 /// The items, or `None` if this is not a whole list. An object, alone or in the list, stands for its answer.
 pub fn parse_list(cell: &str) -> Option<Vec<String>> {
@@ -73,7 +72,8 @@ impl Object {
 
     fn answers(mut self) -> Option<Vec<String>> {
         self.end_member();
-        ANSWER_KEYS.iter().find_map(|key| self.members.remove(*key))
+        let ranked = |(key, values): (String, _)| Some((member_keys::rank(key.as_bytes(), false)?, values));
+        self.members.into_iter().filter_map(ranked).min().map(|(_, values)| values)
     }
 }
 

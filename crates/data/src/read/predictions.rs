@@ -9,9 +9,10 @@ use idkgen_abstain::text::{clean, whole_number};
 
 use super::column_names::{ColumnNames, Field};
 use super::columns::{Columns, Naming, Slot};
+use super::parse_list;
 use super::row::{Place, Row};
+use super::rows::read_rows;
 use super::sink::About;
-use super::{parse_list, read_rows};
 use crate::error::{excerpt, fail};
 use crate::image::ImageName;
 use crate::{Error, Result, chat};

@@ -30,6 +30,13 @@ pub fn excluded_ids(all: &[CompactString], excluded: &IdList) -> HashSet<Compact
     ids.into_iter().map(CompactString::from).collect()
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Closest {
+    likeness: Likeness,
+    /// In the benchmark.
+    position: usize,
+}
+
 /// For each question, whether it is on an image of the benchmark.
 pub fn held_out(questions: &[Question], benchmark: &[Question]) -> Result<Vec<bool>> {
     if benchmark.is_empty() {
@@ -40,13 +47,15 @@ pub fn held_out(questions: &[Question], benchmark: &[Question]) -> Result<Vec<bo
     let closest = |question: &Question| {
         question
             .image_names()
-            .filter_map(|name| index.find(&name).map(|found| (found.likeness, found.positions[0])))
+            .filter_map(|name| {
+                index.find(&name).map(|found| Closest { likeness: found.likeness, position: found.positions[0] })
+            })
             .min()
     };
     let found: Vec<_> = questions.par_iter().map(closest).collect();
     let mut barred = Vec::with_capacity(questions.len());
     for (question, found) in questions.iter().zip(found) {
-        if let Some((Likeness::Perhaps, position)) = found {
+        if let Some(Closest { likeness: Likeness::Perhaps, position }) = found {
             fail!(
                 "cannot tell whether {} in the input is {} in the held-out file, since a file name alone does not identify an image; give both the same kind of path, with --image-template or in the files",
                 question.image_name(),

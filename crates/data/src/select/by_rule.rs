@@ -3,9 +3,10 @@
 use idkgen_abstain::StanceReader;
 use rayon::prelude::*;
 
+use super::choice::{Choice, sample_order};
 use super::own_errors::{Examined, Standing};
 use super::rule::{self, Ruling};
-use super::{Choice, Funnel, Options, counter_examples, sample_order};
+use super::{Funnel, Options, counter_examples};
 use crate::Question;
 
 /// In the order in which a limit takes them. Questions that the model was marked on, and twins, are not the rule's.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use idkgen_abstain::StanceReader;
 use rayon::prelude::*;
 
-use super::{Choice, sample_order};
+use super::choice::{Choice, sample_order};
 use crate::Question;
 use crate::prompt::question_key;
 

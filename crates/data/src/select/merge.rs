@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::Choice;
+use super::choice::Choice;
 use crate::{Question, stable_hash};
 
 struct Placed {

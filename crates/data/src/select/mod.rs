@@ -4,7 +4,9 @@
 
 mod bar;
 mod by_rule;
+mod choice;
 mod counter_examples;
+mod funnel;
 mod merge;
 mod own_errors;
 mod photos;
@@ -12,34 +14,20 @@ mod review;
 mod rule;
 mod twins;
 
-use std::collections::BTreeMap;
-
-use idkgen_abstain::{Basis, Categories, Guidance, Stance, StanceReader};
+use idkgen_abstain::{Basis, Categories, Guidance, StanceReader};
 use rayon::prelude::*;
 
 pub use self::bar::{excluded_ids, held_out};
+use self::choice::Choice;
+pub use self::choice::sample_order;
+pub use self::funnel::Funnel;
 pub use self::own_errors::{Attempt, Examiner, PredictionCounts, PredictionOptions, WrongAnswer};
 use self::own_errors::{Examined, Mistake, Standing};
 pub use self::review::{Review, Reviewed};
-pub use self::rule::{Omission, Repertoire, Rule};
+pub use self::rule::{Omission, Options, Repertoire, Rule};
 use self::twins::{Pair, Twinned};
 pub use self::twins::{TwinCounts, TwinOptions};
-use crate::{Question, stable_hash};
-
-/// What to select.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Which questions are kept for people's doubt.
-    pub rule: Rule,
-    /// The stances that the writer can take.
-    pub repertoire: Repertoire,
-    /// `plain` rows for each row of another stance that the rule keeps.
-    pub answerable: f64,
-    /// At most this many rows, from all sources together.
-    pub limit: Option<usize>,
-    /// Longer answers are dropped before anything reads them.
-    pub max_answer_words: Option<usize>,
-}
+use crate::Question;
 
 /// The sources of rows besides the rule.
 pub struct Additions<'a> {
@@ -58,8 +46,8 @@ pub struct Selected {
     pub categories: Categories,
     /// What its replies should say.
     pub guidance: Guidance,
-    /// Whether a review gives its replies.
-    pub reviewed_replies: bool,
+    /// A review's own, which need no writer. Empty in any other row.
+    pub reviewed_replies: Box<[String]>,
 }
 
 /// What `select` gives.
@@ -68,50 +56,6 @@ pub struct Selection {
     pub rows: Vec<Selected>,
     /// What became of the rest.
     pub funnel: Funnel,
-}
-
-/// Where the questions that were read went.
-#[derive(Clone, Debug, Default)]
-pub struct Funnel {
-    /// From all the input files.
-    pub questions_read: usize,
-    /// Those that the rule is about, whether or not they were kept.
-    pub matched: usize,
-    /// Of the matched ones, those on a benchmark's image.
-    pub held_out: usize,
-    /// Of the matched ones, those whose stance is not sure or cannot be written.
-    pub left_out: BTreeMap<Omission, usize>,
-    /// How many `plain` rows the input lacks.
-    pub shortfall: usize,
-    /// If twins were asked for.
-    pub twins: Option<TwinCounts>,
-    /// If predictions were given.
-    pub predictions: Option<PredictionCounts>,
-}
-
-/// A question that is kept, by its position in the input.
-#[derive(Clone)]
-struct Choice {
-    index: usize,
-    categories: Categories,
-    guidance: Guidance,
-}
-
-impl Choice {
-    fn if_surely_plain(questions: &[Question], index: usize, reader: &StanceReader) -> Option<Self> {
-        let question = &questions[index];
-        let panel = reader.weigh(&question.text, &question.answers);
-        let decision = panel.decide(question.answerable);
-        decision.is_surely_plain().then(|| Self {
-            index,
-            categories: Categories::default(),
-            guidance: panel.guidance(decision.stance, decision.basis),
-        })
-    }
-
-    fn is_plain(&self) -> bool {
-        self.guidance.stance == Stance::Plain
-    }
 }
 
 /// `held_out` has an entry for each question.
@@ -162,7 +106,7 @@ pub fn select(
         question: std::mem::take(&mut questions[index]),
         categories,
         guidance,
-        reviewed_replies: false,
+        reviewed_replies: Box::default(),
     };
     Selection { rows: chosen.into_iter().map(take).collect(), funnel }
 }
@@ -175,9 +119,4 @@ fn shortfall(chosen: &[Choice], options: &Options) -> usize {
         chosen.iter().filter(wants_partners).count().saturating_sub(usize::from(options.limit == Some(chosen.len())));
     counter_examples::wanted_for(served, options.answerable)
         .saturating_sub(chosen.iter().filter(|choice| choice.is_plain()).count())
-}
-
-/// `--limit` keeps the questions that come first by this, so a larger limit includes a smaller one.
-pub fn sample_order(question: &Question) -> u64 {
-    stable_hash("sample", &question.id)
 }

@@ -4,7 +4,7 @@ use idkgen_abstain::{Basis, Categories, Panel, Stance, StanceReader};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, sample_order};
+use super::choice::{Choice, sample_order};
 use crate::Question;
 
 /// Marks a model's answers. Questions are known by their position in the input.

@@ -46,8 +46,8 @@ pub struct Reviewed {
     pub dropped: usize,
     /// Rows that it gave another stance.
     pub stances_changed: usize,
-    /// By question id. These rows need no writer.
-    pub responses: HashMap<CompactString, Vec<String>>,
+    /// Rows that it gave replies.
+    pub replies_given: usize,
     /// The ids that no selected row has.
     pub unmatched: Vec<CompactString>,
 }
@@ -98,8 +98,8 @@ impl Review {
                 }
                 reviewed.stances_changed += 1;
             }
-            *reviewed_replies = change.responses.is_some();
-            reviewed.responses.extend(change.responses.map(|responses| (question.id.clone(), responses)));
+            reviewed.replies_given += usize::from(change.responses.is_some());
+            *reviewed_replies = change.responses.unwrap_or_default().into();
         }
         reviewed.unmatched = self.0.into_keys().collect();
         reviewed.unmatched.sort_unstable();

@@ -3,8 +3,22 @@
 use idkgen_abstain::{Basis, Categories, Category, Evidence, Guidance, Panel, Stance, StanceReader, Uncertainty};
 use serde::{Deserialize, Serialize};
 
-use super::Options;
 use crate::{Question, RecordedStance};
+
+/// What to select.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Which questions are kept for people's doubt.
+    pub rule: Rule,
+    /// The stances that the writer can take.
+    pub repertoire: Repertoire,
+    /// `plain` rows for each row of another stance that the rule keeps.
+    pub answerable: f64,
+    /// At most this many rows, from all sources together.
+    pub limit: Option<usize>,
+    /// Longer answers are dropped before anything reads them.
+    pub max_answer_words: Option<usize>,
+}
 
 /// Which questions are kept for people's doubt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]

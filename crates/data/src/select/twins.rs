@@ -6,8 +6,8 @@ use idkgen_abstain::{Answers, Basis, Categories, Category, Guidance, Stance, Sta
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::choice::{Choice, sample_order};
 use super::photos::Photos;
-use super::{Choice, sample_order};
 use crate::Question;
 use crate::prompt::question_key;
 use crate::question::{DENIAL, Twin, twin_id};

@@ -109,7 +109,7 @@ impl<'a: 'i, 'i> Finder<'a, 'i> {
                 return self.named_splits(row).filter_map(|split| self.in_split(row, split).transpose()).collect();
             }
             Way::Id => self.with_id(None, &row.id),
-            Way::PopeBlocks => self.blocks.place(row).and_then(|(split, id)| self.with_id(Some(split), &id)),
+            Way::PopeBlocks => self.blocks.place(row).and_then(|place| self.with_id(Some(place.split), &place.id)),
             Way::Image => self.on_image(row, only_split)?,
             Way::Text => self.with_text(row, only_split)?,
         };

@@ -13,6 +13,12 @@ const OFFSET: u64 = 10_000_000;
 #[derive(Default)]
 pub struct Blocks<'a>(BTreeMap<u64, &'a str>);
 
+/// Where the gold has a row's question.
+pub struct Place<'a> {
+    pub split: &'a str,
+    pub id: String,
+}
+
 struct Id {
     block: u64,
     within: String,
@@ -28,10 +34,9 @@ impl Id {
 }
 
 impl<'a> Blocks<'a> {
-    /// The row's split, and its id there.
-    pub fn place(&self, row: &Prediction) -> Option<(&'a str, String)> {
+    pub fn place(&self, row: &Prediction) -> Option<Place<'a>> {
         let id = Id::of(row);
-        Some((self.0.get(&id.block)?, id.within))
+        Some(Place { split: self.0.get(&id.block)?, id: id.within })
     }
 }
 

@@ -2,7 +2,7 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use idkgen_client::{BatchStatus, Cache, CacheError, Imported, Sending};
+use idkgen_client::{BatchState, BatchStatus, Cache, CacheError, Imported, Sending};
 use idkgen_data::atomic;
 use serde_json::json;
 
@@ -66,8 +66,8 @@ pub fn run(args: &Args) -> Result<Done> {
     match args {
         Args::Export { output, job } => export(output, job),
         Args::Import { files, cache } => import(files, &mut open_existing(&cache.cache)?),
-        Args::Status(flags) => visit(flags, false),
-        Args::Cancel(flags) => visit(flags, true),
+        Args::Status(flags) => visit(flags, Visit::Look),
+        Args::Cancel(flags) => visit(flags, Visit::Cancel),
         Args::Forget { id, cache } => {
             let requests = idkgen_client::forget_batch(&mut open_existing(&cache.cache)?, id)?;
             let text = format!(
@@ -141,11 +141,17 @@ fn import(files: &[PathBuf], cache: &mut Cache) -> Result<Done> {
     Ok(Done::new(json!(imported), text))
 }
 
-fn visit(flags: &Where, cancel: bool) -> Result<Done> {
+#[derive(PartialEq)]
+enum Visit {
+    Look,
+    Cancel,
+}
+
+fn visit(flags: &Where, visit: Visit) -> Result<Done> {
     let config = load_config(&flags.config)?;
     let folder = config.cache_folder(flags.endpoint.cache.as_deref());
     let endpoint = Target::new(&config, &flags.endpoint)?.endpoint();
-    let batches = match cancel && !flags.endpoint.dry_run {
+    let batches = match visit == Visit::Cancel && !flags.endpoint.dry_run {
         true => block_on(idkgen_client::cancel_batches(&folder, &endpoint?))??,
         false => block_on(idkgen_client::batch_status(&folder, endpoint.ok().as_ref()))??,
     };
@@ -157,10 +163,10 @@ fn visit(flags: &Where, cancel: bool) -> Result<Done> {
     };
     let next = match &batches[..] {
         [] => "No batch is open.",
-        all if all.iter().any(|batch| batch.status == "unknown") => {
+        all if all.iter().any(|batch| batch.status == BatchState::Unknown) => {
             "For their status, give the endpoint flags and the key that the run had."
         }
-        all if all.iter().any(|batch| batch.status == "missing") => {
+        all if all.iter().any(|batch| batch.status == BatchState::Missing) => {
             "A missing batch may belong to another key. If it is gone for good, give it up with `idkgen batch forget ID`."
         }
         _ => "Run the job again to collect their results.",

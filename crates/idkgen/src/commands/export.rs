@@ -34,8 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
     /// What makes a dialogue: an image, an image with one of each question's answers, or a single exchange
-    #[arg(long, default_value = "image", value_parser = ["image", "answer", "exchange"])]
-    group_by: String,
+    #[arg(long, default_value = "image")]
+    group_by: GroupBy,
     /// Write a chosen and a rejected reply for each exchange, for DPO; with messages, sharegpt or swift
     #[arg(long)]
     preference: bool,
@@ -51,6 +51,13 @@ pub struct Args {
     /// For the Parquet data card, such as cc-by-4.0
     #[arg(long, value_name = "NAME")]
     license: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum GroupBy {
+    Image,
+    Answer,
+    Exchange,
 }
 
 pub fn run(args: &Args) -> Result<Done> {
@@ -78,10 +85,10 @@ pub fn run(args: &Args) -> Result<Done> {
         selection: run.recipe.selection.rule.name().into(),
         image_folder: args.images.as_ref().map(std::path::absolute).transpose()?,
     };
-    let grouping = match &*args.group_by {
-        "answer" => Grouping::Answer,
-        "exchange" => Grouping::Exchange,
-        _ => Grouping::Image,
+    let grouping = match args.group_by {
+        GroupBy::Image => Grouping::Image,
+        GroupBy::Answer => Grouping::Answer,
+        GroupBy::Exchange => Grouping::Exchange,
     };
     let written = export::export(
         &rows,

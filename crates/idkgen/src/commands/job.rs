@@ -25,8 +25,9 @@ impl<'a> Job<'a> {
     pub fn prepare(flags: &'a JobFlags) -> Result<Self> {
         let config = load_config(&flags.input.config)?;
         let set = PromptSet::load(flags.selection.prompts.as_deref(), &config)?;
-        let checks = set.checks()?;
-        let input = read::read(&flags.input, &flags.selection, &config, &set)?;
+        let (checks, input) =
+            rayon::join(|| set.checks(), || read::read(&flags.input, &flags.selection, &config, &set));
+        let (checks, input) = (checks?, input?);
         let options = choose::options(&flags.input, &flags.selection, &config, set.repertoire);
         let mut chosen = choose::choose(input, options, &set)?;
         if let Some(shard) = flags.shard {

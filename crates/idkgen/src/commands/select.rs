@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use idkgen_data::select::Selected;
 use idkgen_data::{Record, atomic, files};
 use rayon::prelude::*;
 use serde_json::json;
 
 use crate::output::summary::Done;
-use crate::pipeline::choose::{self, ReplySource};
+use crate::pipeline::choose;
 use crate::pipeline::read;
 use crate::prompts::PromptSet;
 use crate::settings::flags::{InputFlags, SelectFlags};
@@ -34,10 +35,8 @@ pub fn run(args: &Args) -> Result<Done> {
     let set = PromptSet::load(args.selection.prompts.as_deref(), &config)?;
     let input = read::read(&args.input, &args.selection, &config, &set)?;
     let chosen = choose::choose(input, choose::options(&args.input, &args.selection, &config, set.repertoire), &set)?;
-    let record = |row| {
-        let reviewed = if let ReplySource::Review(responses) = chosen.reply_source(row) { responses } else { &[] };
-        Record::new(row, &set.reader.votes, &set.columns.names, reviewed.to_vec())
-    };
+    let record =
+        |row: &Selected| Record::new(row, &set.reader.votes, &set.columns.names, row.reviewed_replies.to_vec());
     let records = chosen.rows.chunks(ROWS_AT_A_TIME).flat_map(|rows| rows.par_iter().map(record).collect::<Vec<_>>());
     atomic::write(&args.output, |out| atomic::json_lines(out, records))?;
     let counts = chosen.counts();

@@ -47,7 +47,7 @@ pub fn assemble<'a>(chosen: &'a Chosen, written: Written, checks: &Checks) -> Da
     for row in &chosen.rows {
         let replies = match chosen.reply_source(row) {
             ReplySource::Unfit(reason) => Err(reason),
-            ReplySource::Review(texts) => Ok(reviewed(row, texts, checks)),
+            ReplySource::Review => Ok(reviewed(row, checks)),
             ReplySource::Writer => {
                 let (at, replies) = written.next().expect("the writer was given each of these rows");
                 rejected.remove(&at).into_iter().flatten().for_each(|reply| dataset.count_rejection(row, reply));
@@ -63,8 +63,8 @@ pub fn assemble<'a>(chosen: &'a Chosen, written: Written, checks: &Checks) -> Da
 }
 
 /// The reviewer has seen the image, so their words stand. But the row's stance is what a reward or a filter reads.
-fn reviewed(row: &Selected, texts: &[String], checks: &Checks) -> Replies {
-    let brief = brief(checks, row);
+fn reviewed(row: &Selected, checks: &Checks) -> Replies {
+    let (brief, texts) = (brief(checks, row), &row.reviewed_replies);
     if let Some(text) = texts.iter().find(|text| !brief.takes_its_stance(text)) {
         tracing::warn!(
             "question {}: the review's reply {text:?} does not read as `{}`. It is kept; give the line the `stance` that fits, or delete its `responses` to have new ones written",

@@ -56,7 +56,7 @@ impl ModelAnswers {
                 path.display()
             );
         }
-        let readers = Readers::new(&set.phrases, config.votes)?;
+        let readers = Readers::sharing(set.reader.clone(), &set.phrases)?;
         Ok(Self { path: path.into(), file, max_unsure: flags.max_unsure.unwrap_or(1.0), readers })
     }
 }

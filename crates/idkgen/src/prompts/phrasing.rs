@@ -41,7 +41,7 @@ impl Phrasing {
             proper_nouns: phrases
                 .word_set("proper_nouns")
                 .into_iter()
-                .map(|noun| (noun.to_lowercase(), noun))
+                .map(|noun| (noun.to_lowercase().into(), noun.into()))
                 .collect(),
         }
     }

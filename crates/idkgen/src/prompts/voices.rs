@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use idkgen_abstain::{Answers, Basis, Guidance, Stance, StanceReader, Tally, words};
-use idkgen_client::{Message, Prefix, Prompt, Role};
+use idkgen_client::{Message, PackItem, Prefix, Prompt, Role};
 use idkgen_data::select::{Repertoire, Selected};
 use minijinja::value::{Serde, Value};
 use minijinja::{UndefinedBehavior, context};
@@ -124,7 +124,7 @@ impl Voices {
         let pack = source.optional("pack.j2")?.map(compile_pack).transpose()?;
         let repertoire = Repertoire { answers: main.repertoire.answers || plain.is_some(), ..main.repertoire };
         let voices = Self { renderer, main, plain, pack, repertoire };
-        voices.packed(&[("q1".into(), String::new())], 2).transpose()?;
+        voices.packed(&[PackItem { label: "q1".into(), text: String::new() }], 2).transpose()?;
         Ok(voices)
     }
 
@@ -137,10 +137,10 @@ impl Voices {
     }
 
     /// `None` if the set has no wording of its own for a pack.
-    pub fn packed(&self, items: &[(String, String)], replies: u32) -> Option<Result<String>> {
-        let item = |(label, text): &(String, String)| context! { label => label.as_str(), text => text.as_str() };
-        let items: Value = items.iter().map(item).collect();
-        self.pack.as_ref().map(|template| self.renderer.templates.render(template, context! { items, replies }))
+    pub fn packed(&self, items: &[PackItem], replies: u32) -> Option<Result<String>> {
+        self.pack
+            .as_ref()
+            .map(|template| self.renderer.templates.render(template, context! { items => Serde(items), replies }))
     }
 
     /// Those of the main voice. The plain one may be borrowed from another set.

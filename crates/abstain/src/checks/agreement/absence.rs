@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, Clause};
 use crate::checks::origin::Origin;
-use crate::checks::{ForeignDenials, Wording};
+use crate::checks::rulebook::{ForeignDenials, Wording};
 use crate::meaning::Meaning;
 use crate::verdict::{Cue, Role};
 use crate::{Stance, words};
@@ -32,7 +32,7 @@ fn denies_too_much(case: &Case) -> bool {
     let mut denied = words.windows(2).filter(|pair| matches!(pair[0], "no" | "any")).map(|pair| pair[1]);
     let is_the_setting = |thing: &str| {
         let is_where = ["on", "in"].iter().any(|place| asked.ends_with(&format!(" {place} the {thing} ")));
-        is_where && !brief.others().remarks.iter().any(|term| brief.checks.reader.lexicon.terms(thing).contains(term))
+        is_where && !brief.others().remarks.iter().any(|term| brief.rules.reader.lexicon.terms(thing).contains(term))
     };
     denies_all || denied.any(is_the_setting)
 }
@@ -43,7 +43,7 @@ fn speaks_of_more_than_is_missing(case: &Case) -> bool {
     if !brief.is_english() {
         return false;
     }
-    let missing = brief.checks.reader.lexicon.terms(&words::normalise(missing));
+    let missing = brief.rules.reader.lexicon.terms(&words::normalise(missing));
     let is_about_another = |clause: &Clause| {
         let mut asked_about = clause.words.iter().filter(|word| word.origin == Origin::Source && !word.is_colour);
         asked_about.next().is_some_and(|first| !missing.contains(&first.term))
@@ -60,7 +60,7 @@ pub fn no_denial(case: &Case) -> bool {
             && !clause.has(Wording::NotKnowing)
             && !clause.part.has(Cue::Unable);
         let is_new = |word: &&Meaning| !brief.question_terms.contains(&word.terms[0]);
-        let is_bare = clause.offers() && brief.checks.bare_words.iter().filter(is_new).any(|word| clause.names(word));
+        let is_bare = clause.offers() && brief.rules.bare_words.iter().filter(is_new).any(|word| clause.names(word));
         (denies(clause, case) || is_bare || contradicts) && !(brief.is_english() && is_of_something_else(clause))
     };
     brief.stance() == Stance::Absent && !brief.is_lenient() && !case.any(says_so)
@@ -73,7 +73,7 @@ fn is_of_something_else(clause: &Clause) -> bool {
 }
 
 pub fn denies(clause: &Clause, case: &Case) -> bool {
-    match &case.brief.checks.foreign_denials {
+    match &case.brief.rules.foreign_denials {
         None => clause.denies(),
         // "Cannot know" may hold the words for "there is none".
         Some(ForeignDenials { absences, declines }) => {

@@ -2,11 +2,11 @@
 
 use super::absence::denies;
 use super::sides;
-use crate::checks::Wording;
 use crate::checks::case::{Case, Clause};
 use crate::checks::origin::Origin;
+use crate::checks::rulebook::Wording;
+use crate::clauses::Link;
 use crate::verdict::{Class, Cue, Role};
-use crate::words::Link;
 use crate::{Kind, Stance, Verdict};
 
 /// Voices doubt where none is due, or more than is due.

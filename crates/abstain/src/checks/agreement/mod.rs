@@ -8,4 +8,3 @@ mod sides;
 pub use absence::{invented_absence, no_denial};
 pub use doubt::{doubts, states_guess};
 pub use naming::{non_answer_guess, unsupported_guess, wrong_answer};
-pub use sides::Opposites;

@@ -1,9 +1,9 @@
 //! Whether a reply names the answers that its guidance does, and no other.
 
 use super::sides;
-use crate::checks::Wording;
 use crate::checks::case::{Case, Clause};
 use crate::checks::origin::Origin;
+use crate::checks::rulebook::Wording;
 use crate::meaning::Meaning;
 use crate::verdict::{Cue, Role};
 use crate::{Kind, Polarity, Stance, words};
@@ -79,15 +79,15 @@ pub fn unsupported_guess(case: &Case) -> bool {
 
 /// Offers "unknown" or the like as a possibility. As a guess that reads like a refusal, so no role shows it.
 pub fn non_answer_guess(case: &Case) -> bool {
-    let checks = case.brief.checks;
+    let rules = case.brief.rules;
     let is_non_answer = |option: &str| {
-        checks.non_answers.find(option.as_bytes()).is_some_and(|found| {
-            found.end() == option.len() && checks.reader.judge.content(&option[..found.start()]).next().is_none()
+        rules.non_answers.find(option.as_bytes()).is_some_and(|found| {
+            found.end() == option.len() && rules.reader.judge.content(&option[..found.start()]).next().is_none()
         })
     };
     let options_in = |clause: &str| {
         let clause = format!(" {}", clause.split(" though").next()?.to_lowercase());
-        let list = &clause[checks.offers.find(clause.as_bytes())?.end()..];
+        let list = &clause[rules.offers.find(clause.as_bytes())?.end()..];
         Some(list.split(',').flat_map(|part| part.split(" or ")).map(words::normalise).collect::<Vec<_>>())
     };
     let has_one = |options: Vec<String>| {

@@ -1,29 +1,11 @@
 //! Every yes and no in a reply. The verdict reads one, and a reply for training must not hold the other as well.
 
-use crate::checks::Wording;
+use crate::Polarity;
 use crate::checks::case::{Case, Clause, Word};
 use crate::checks::origin::Origin;
-use crate::meaning::{Lexicon, Mention, Term};
+use crate::checks::rulebook::Wording;
+use crate::meaning::{Mention, Term};
 use crate::verdict::Cue;
-use crate::{Phrases, Polarity, words};
-
-pub struct Opposites(Vec<[Vec<Term>; 2]>);
-
-impl Opposites {
-    pub fn new(phrases: &Phrases, lexicon: &Lexicon) -> Self {
-        let terms = |side| lexicon.mentions(&words::normalise(side)).into_iter().map(|mention| mention.term).collect();
-        let lines = phrases.list("opposites").iter().filter_map(|line| line.split_once('/'));
-        Self(lines.map(|(one, other)| [terms(one), terms(other)]).collect())
-    }
-
-    fn has(&self, term: &Term) -> bool {
-        self.0.iter().flatten().any(|side| side.contains(term))
-    }
-
-    fn are(&self, one: &Term, other: &Term) -> bool {
-        self.0.iter().any(|[a, b]| a.contains(one) && b.contains(other) || b.contains(one) && a.contains(other))
-    }
-}
 
 pub fn taken(case: &Case) -> Vec<Polarity> {
     let mut sides = Vec::from_iter(Polarity::of_opening(case.reply));
@@ -53,26 +35,26 @@ fn restated(clause: &Clause, case: &Case) -> Option<Polarity> {
     let after_comma = text.split_once(" , ").filter(|_| clause.part.takes_a_side() || clause.part.has(Cue::Pick));
     let skipped = after_comma.map_or(0, |(before, _)| before.split_ascii_whitespace().count());
     let said = clause.words.get(skipped..)?;
-    let asked = brief.checks.reader.lexicon.mentions(brief.asked.core());
+    let asked = brief.rules.reader.lexicon.mentions(brief.asked.core());
     // "The lights are on" has the point of "Are the lights on in this room?"
     let last = &said.last()?.term;
     let ends_on = |own: &&Mention| {
-        brief.checks.opposites.has(&own.term) && (own.term == *last || brief.checks.opposites.are(&own.term, last))
+        brief.rules.opposites.has(&own.term) && (own.term == *last || brief.rules.opposites.are(&own.term, last))
     };
     let point = asked.iter().find(ends_on).map(|own| own.term.clone()).or_else(|| point_of_question(&asked, case))?;
 
-    let is_opposite = |word: &Word| brief.checks.opposites.are(&word.term, &point);
+    let is_opposite = |word: &Word| brief.rules.opposites.are(&word.term, &point);
     // "On" and "up" mostly say where something is, and are the point only at the end of a clause.
     let is_meant = |at: usize| said[at].origin != Origin::Talk || at + 1 == said.len();
     if let Some(at) = (0..said.len()).find(|&at| is_opposite(&said[at]) && is_meant(at)) {
         return Some(by_negations(&said[..at], 1));
     }
     let has_point = said.iter().any(|word| word.term.is_like(&point));
-    let ends_on_a_side = last.is_like(&point) && brief.checks.opposites.has(&point);
+    let ends_on_a_side = last.is_like(&point) && brief.rules.opposites.has(&point);
     let says_no_more =
         ends_on_a_side || said.iter().all(|word| !matches!(word.origin, Origin::Unknown | Origin::Rival));
     // "Off the leash" has the point of "Is it on a leash?", and does not affirm it.
-    let turns_it = |word: &Word| asked.iter().any(|own| brief.checks.opposites.are(&word.term, &own.term));
+    let turns_it = |word: &Word| asked.iter().any(|own| brief.rules.opposites.are(&word.term, &own.term));
     (has_point && says_no_more && !said.iter().any(turns_it)).then(|| by_negations(said, 0))
 }
 
@@ -84,18 +66,18 @@ fn by_negations(words: &[Word], opposites: usize) -> Polarity {
 
 /// The word that a yes affirms: the last that means anything, the "on" of "Is it on?", or the thing in "Is there a stain?"
 fn point_of_question(mentions: &[Mention], case: &Case) -> Option<Term> {
-    let checks = case.brief.checks;
+    let rules = case.brief.rules;
     if let [_, there, rest @ ..] = mentions
         && there.word == "there"
     {
-        let thing = rest.iter().find(|mention| !checks.reader.lexicon.is_stop_word(mention.word));
+        let thing = rest.iter().find(|mention| !rules.reader.lexicon.is_stop_word(mention.word));
         return thing.map(|mention| mention.term.clone());
     }
     let last = mentions.last()?;
-    let ends_in_a_particle = checks.reader.lexicon.is_stop_word(last.word) && checks.opposites.has(&last.term);
-    let content = || mentions.iter().rev().filter(|mention| !checks.reader.lexicon.is_stop_word(mention.word));
+    let ends_in_a_particle = rules.reader.lexicon.is_stop_word(last.word) && rules.opposites.has(&last.term);
+    let content = || mentions.iter().rev().filter(|mention| !rules.reader.lexicon.is_stop_word(mention.word));
     // Not the "now" of "Is it charging right now?"
-    let telling = || content().find(|mention| !checks.free_terms.contains(&mention.term));
+    let telling = || content().find(|mention| !rules.free_terms.contains(&mention.term));
     let point = Some(last).filter(|_| ends_in_a_particle).or_else(telling).or_else(|| content().next());
     point.map(|mention| mention.term.clone())
 }

@@ -8,7 +8,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::SETTLING;
 use super::lines::CHAT_PATH;
 use crate::cache::BatchRecord;
 use crate::pace::retry_delay;
@@ -16,6 +15,8 @@ use crate::policy::{Attempt, Evidence, Phase, Policy, Reaction, Retry, Route, St
 use crate::wire::{Failure, Response, Shape};
 use crate::{Endpoint, Error, Result};
 
+/// Time for a request that broke, or that a killed run had on its way, to take effect.
+pub const SETTLING: Duration = Duration::from_secs(2);
 const AZURE_CHAT_PATH: &str = "/chat/completions";
 const CALL_DEADLINE: Duration = Duration::from_secs(120);
 const TRANSFER_DEADLINE: Duration = Duration::from_secs(3600);

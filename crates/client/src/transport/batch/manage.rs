@@ -1,5 +1,6 @@
 //! Looking at a cache's open batches, cancelling them, and giving up on one.
 
+use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
@@ -22,12 +23,42 @@ pub struct BatchStatus {
     pub name: String,
     /// Where it was sent.
     pub origin: String,
-    /// As the provider says; or `missing` if it does not know the batch, or `unknown` if it was not asked.
-    pub status: String,
+    /// How far it has come.
+    pub status: BatchState,
     /// Its lines.
     pub requests: usize,
     /// Lines that have succeeded or failed.
     pub finished: u64,
+}
+
+/// What is known of a batch.
+#[derive(Debug, PartialEq)]
+pub enum BatchState {
+    /// In the provider's own word.
+    Reported(String),
+    /// The run stopped before the provider had it.
+    NotCreated,
+    /// The provider does not know it.
+    Missing,
+    /// The provider was not asked.
+    Unknown,
+}
+
+impl fmt::Display for BatchState {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Reported(word) => word,
+            Self::NotCreated => "not created",
+            Self::Missing => "missing",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+impl Serialize for BatchState {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +100,7 @@ async fn visit(open: Vec<BatchRecord>, endpoint: Option<&Endpoint>, visit: Visit
             id: record.batch_id.clone(),
             name: super::name(&record).into(),
             origin: record.origin.clone(),
-            status: "unknown".into(),
+            status: BatchState::Unknown,
             requests: record.custom_ids.len(),
             finished: 0,
         };
@@ -80,10 +111,11 @@ async fn visit(open: Vec<BatchRecord>, endpoint: Option<&Endpoint>, visit: Visit
                     if visit == Visit::Cancel && batch.can_be_cancelled() {
                         batch = api.cancel(&batch.id).await?;
                     }
-                    (status.finished, status.id, status.status) = (batch.finished(), Some(batch.id), batch.status);
+                    (status.finished, status.id, status.status) =
+                        (batch.finished(), Some(batch.id), BatchState::Reported(batch.status));
                 }
-                Lookup::NeverMade => status.status = "not created".into(),
-                Lookup::Vanished => status.status = "missing".into(),
+                Lookup::NeverMade => status.status = BatchState::NotCreated,
+                Lookup::Vanished => status.status = BatchState::Missing,
             }
         }
         all.push(status);

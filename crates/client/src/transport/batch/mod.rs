@@ -11,9 +11,9 @@ mod waves;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use api::Api;
+use api::{Api, SETTLING};
 pub use files::{Imported, export, import_batch};
-pub use manage::{BatchStatus, batch_status, cancel_batches, forget_batch};
+pub use manage::{BatchState, BatchStatus, batch_status, cancel_batches, forget_batch};
 use waves::Waves;
 
 use super::online;
@@ -24,8 +24,6 @@ use crate::{BatchError, CancellationToken, Endpoint, Error, Job, Result};
 
 const FIRST_POLL: Duration = Duration::from_millis(250);
 const SLOWEST_POLL: Duration = Duration::from_secs(60);
-/// Time for a request that broke, or that a killed run had on its way, to take effect.
-const SETTLING: Duration = Duration::from_secs(2);
 
 /// Every step is recorded before it is taken, so any of these futures may be dropped at any point.
 struct Batches<'a, J: Job> {

@@ -14,8 +14,8 @@ use crate::image::{self, Parts, Template};
 use crate::read::answer_cell::{AnswerReader, is_one_workers};
 use crate::read::column_names::Field;
 use crate::read::columns::{Columns, Slot};
-use crate::read::read_rows;
 use crate::read::row::{Place, Row};
+use crate::read::rows::read_rows;
 use crate::read::sink::About;
 use crate::{Error, Question, RecordedStance, Result, Twin, stable_hash};
 

@@ -1,6 +1,7 @@
 //! The questions on which some model went wrong, with every model's reply.
 
 use idkgen_abstain::{Answers, Verdict};
+use idkgen_data::Vote;
 use idkgen_eval::{Case, Outcome};
 use serde::{Serialize, Serializer};
 
@@ -20,16 +21,12 @@ pub struct Mistaken<'a> {
     id: &'a str,
     image: &'a str,
     question: &'a str,
-    votes: Vec<Vote<'a>>,
+    votes: Vec<Vote>,
     #[serde(skip_serializing_if = "Option::is_none")]
     twin_of: Option<&'a str>,
     /// One for each model, or none where its prediction is missing.
     replies: Vec<Option<ShownReply<'a>>>,
 }
-
-/// An answer and its count, as the report has them.
-#[derive(Serialize)]
-struct Vote<'a>(&'a str, usize);
 
 #[derive(Serialize)]
 struct ShownReply<'a> {
@@ -110,10 +107,11 @@ pub fn find<'a>(entries: &'a [Entry]) -> Vec<Mistaken<'a>> {
     found
 }
 
-fn votes(answers: &Answers) -> Vec<Vote<'_>> {
+fn votes(answers: &Answers) -> Vec<Vote> {
     let mut answers: Vec<_> = answers.iter().collect();
     answers.sort_unstable();
-    let mut votes: Vec<_> = answers.chunk_by(|a, b| a == b).map(|same| Vote(same[0], same.len())).collect();
-    votes.sort_by_key(|&Vote(_, count)| std::cmp::Reverse(count));
+    let mut votes: Vec<_> =
+        answers.chunk_by(|a, b| a == b).map(|same| Vote { answer: same[0].into(), count: same.len() as u32 }).collect();
+    votes.sort_by_key(|vote| std::cmp::Reverse(vote.count));
     votes
 }

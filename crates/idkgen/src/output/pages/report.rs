@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Basis, Category, Stance};
-use idkgen_data::Record;
+use idkgen_data::{Record, Vote};
 use minijinja::context;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -32,11 +32,11 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-struct ListedRow<'a, Votes> {
+struct ListedRow<'a> {
     id: &'a str,
     image: &'a str,
     question: &'a str,
-    votes: &'a Votes,
+    votes: &'a [Vote],
     categories: &'a [Category],
     stance: Option<Stance>,
     basis: Option<Basis>,
@@ -128,11 +128,11 @@ impl Report {
     }
 }
 
-fn listed(row: &Record) -> impl Serialize {
+fn listed(row: &Record) -> ListedRow<'_> {
     // Votes that are pooled by meaning may break a tie, but this errs towards asking for a reply.
     let votes_for_leader =
-        row.votes.iter().find(|(answer, _)| Some(answer) == row.leading_answer.as_ref()).map(|(_, count)| *count);
-    let is_ahead = |most| row.votes.iter().filter(|(_, count)| *count == most).count() == 1;
+        row.votes.iter().find(|vote| Some(&vote.answer) == row.leading_answer.as_ref()).map(|vote| vote.count);
+    let is_ahead = |most| row.votes.iter().filter(|vote| vote.count == most).count() == 1;
     ListedRow {
         id: &row.question_id,
         image: &row.image,

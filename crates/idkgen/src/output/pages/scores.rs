@@ -1,6 +1,7 @@
 //! `eval --html`: the main scores, and every mistake.
 
 use anyhow::Result;
+use idkgen_eval::risk::Point;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
@@ -60,6 +61,7 @@ fn card(row: &ScoreRow, models: &[&str]) -> Value {
 
 fn curve(entry: &Entry) -> Option<Value> {
     let points = entry.evaluation.curve()?.points();
-    let points = points.iter().map(|(coverage, risk)| format!("{:.1},{:.1}", coverage * WIDTH, (1.0 - risk) * HEIGHT));
+    let points =
+        points.iter().map(|Point { coverage, risk }| format!("{:.1},{:.1}", coverage * WIDTH, (1.0 - risk) * HEIGHT));
     Some(context! { name => &*entry.label, points => Vec::from_iter(points).join(" ") })
 }

@@ -31,9 +31,9 @@ pub struct Chosen {
 }
 
 /// Where a row's replies come from.
-pub enum ReplySource<'a> {
+pub enum ReplySource {
     Writer,
-    Review(&'a [String]),
+    Review,
     /// It is never asked, for this reason.
     Unfit(String),
 }
@@ -107,14 +107,14 @@ impl Chosen {
         self.rows.retain(|row| idkgen_data::stable_hash("shard", &row.question.image) % shard.count == shard.index);
     }
 
-    pub fn reply_source(&self, row: &Selected) -> ReplySource<'_> {
+    pub fn reply_source(&self, row: &Selected) -> ReplySource {
         let (question, stance) = (&row.question, row.guidance.stance);
         if question.text.len() + question.answers.iter().map(str::len).sum::<usize>() > MAX_QUESTION_BYTES {
             ReplySource::Unfit(format!("the question and its answers are over the limit of {MAX_QUESTION_BYTES} bytes"))
         } else if let Some(markup) = trainer_markup(&question.text) {
             ReplySource::Unfit(format!("the question holds {markup:?}, which breaks trainers"))
-        } else if let Some(responses) = self.reviewed.responses.get(&question.id) {
-            ReplySource::Review(responses)
+        } else if !row.reviewed_replies.is_empty() {
+            ReplySource::Review
         } else if stance.gives_answer() && row.guidance.leading.is_empty() {
             ReplySource::Unfit(
                 "a review has it answered, and no answer leads; give --review, with its `responses`".into(),
@@ -144,7 +144,7 @@ impl Chosen {
             excluded: self.excluded,
             dropped_in_review: self.reviewed.dropped,
             stances_reviewed: self.reviewed.stances_changed,
-            replies_reviewed: self.reviewed.responses.len(),
+            replies_reviewed: self.reviewed.replies_given,
             questions: self.rows.len(),
             counter_examples: stances[&Stance::Plain],
             counter_examples_lacking: self.funnel.shortfall,

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use idkgen_abstain::checks::Checks;
 use idkgen_abstain::{Stance, final_text};
-use idkgen_client::{Job, JobError, Prompt, Rejection, Reply, Review, Session, Standing};
+use idkgen_client::{Job, JobError, PackItem, Prompt, Rejection, Reply, Review, Session, Standing};
 use idkgen_data::select::Selected;
 use tempfile::TempDir;
 
@@ -99,7 +99,7 @@ impl Job for Generate<'_> {
         })
     }
 
-    fn packed_text(&self, items: &[(String, String)], replies: u32) -> Option<Result<String, JobError>> {
+    fn packed_text(&self, items: &[PackItem], replies: u32) -> Option<Result<String, JobError>> {
         self.voices.packed(items, replies).map(|text| Ok(text?))
     }
 

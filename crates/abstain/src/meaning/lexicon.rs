@@ -1,138 +1,18 @@
-//! What an answer means, whatever its spelling, order and endings: "knife and fork" is "forks & knives".
+//! Reads words into terms, and an answer into its meaning.
 
 use compact_str::CompactString;
 use foldhash::HashMap;
 
+use super::terms::{Meaning, Mention, Term};
 use crate::words::{self, QUOTED, stem};
 use crate::{Phrases, WordSet};
 
-/// Shorter words differ by a letter without being a slip: "beach", "bench".
-const SHORTEST_WITH_A_SLIP: usize = 6;
-/// Comparing two words takes the product of their lengths.
-const LONGEST_WITH_A_SLIP: usize = 60;
 const MOST_WORDS_IN_A_NAME: usize = 3;
 /// Bounds the work of comparing two answers. So long a beginning tells them apart.
 const MOST_TERMS: usize = 32;
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
                             fifteen sixteen seventeen eighteen nineteen twenty";
 const TENS: &str = "thirty forty fifty sixty seventy eighty ninety hundred";
-
-/// A word, or a name of several, in the one form in which it is compared.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Term(CompactString);
-
-impl Term {
-    pub fn is_number(&self) -> bool {
-        self.0.starts_with(|c: char| c.is_ascii_digit())
-    }
-
-    pub fn is(&self, text: &str) -> bool {
-        self.0 == text
-    }
-
-    /// Allows a long word one slip of the keys.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let (own, other) = (self.0.as_str(), other.0.as_str());
-        let may_be_a_slip = || {
-            (SHORTEST_WITH_A_SLIP..=LONGEST_WITH_A_SLIP).contains(&own.len().min(other.len()))
-                && own.len().abs_diff(other.len()) <= 1
-                && own.as_bytes()[0] == other.as_bytes()[0]
-                && [own, other].iter().all(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()))
-        };
-        own == other || may_be_a_slip() && strsim::osa_distance(own, other) == 1
-    }
-
-    pub fn is_among<'a>(&self, terms: impl IntoIterator<Item = &'a Self>) -> bool {
-        terms.into_iter().any(|term| self.is_like(term))
-    }
-}
-
-/// A term, and the first word that it was made from.
-pub struct Mention<'a> {
-    pub word: &'a str,
-    pub term: Term,
-}
-
-/// An answer's terms, without those that it only takes over from the question.
-#[derive(Clone, Debug)]
-pub struct Meaning {
-    pub terms: Vec<Term>,
-    /// Whether the question has every one of them, as it does when it offers a choice.
-    pub is_in_question: bool,
-    pub is_negated: bool,
-    /// The "under" of "under the table".
-    place: Option<Term>,
-    /// Without spaces, for "blue claws" and "blueclaws".
-    letters: Term,
-    is_several_words: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Relation {
-    Same,
-    /// Says the same and more: "gerbera daisy", of "daisy".
-    Narrower,
-    Broader,
-    Unrelated,
-}
-
-impl Meaning {
-    pub fn relation_to(&self, other: &Self) -> Relation {
-        self.relation_by(other, Term::eq)
-    }
-
-    /// For an answer that is rare enough to be a slip of the keys. "Ireland" is as close to "iceland".
-    pub fn relation_despite_slips(&self, other: &Self) -> Relation {
-        self.relation_by(other, Term::is_like)
-    }
-
-    fn relation_by(&self, other: &Self, matches: impl Fn(&Term, &Term) -> bool) -> Relation {
-        let covers = |long: &Self, short: &Self| {
-            let has_its_numbers = short.numbers().next().is_none() || short.numbers().eq(long.numbers());
-            has_its_numbers && short.terms.iter().all(|term| long.terms.iter().any(|own| matches(term, own)))
-        };
-        if self.is_negated != other.is_negated || self.place != other.place {
-            return Relation::Unrelated;
-        }
-        match (covers(self, other), covers(other, self)) {
-            (true, true) => Relation::Same,
-            _ if matches(&self.letters, &other.letters) && self.numbers().eq(other.numbers()) => Relation::Same,
-            (true, false) => Relation::Narrower,
-            (false, true) => Relation::Broader,
-            (false, false) => Relation::Unrelated,
-        }
-    }
-
-    pub fn as_one_word(&self) -> &str {
-        &self.letters.0
-    }
-
-    pub fn includes(&self, other: &Self) -> bool {
-        matches!(self.relation_to(other), Relation::Same | Relation::Narrower)
-    }
-
-    /// Whether normalised text has it with other spacing: "Blue Claws" for "blueclaws".
-    pub fn is_spelled_in(&self, words: &str) -> bool {
-        let words: Vec<_> = words.split([' ', '-', QUOTED]).filter(|word| !word.is_empty()).collect();
-        let letters = self.letters.0.as_str();
-        let is_split = || words.windows(2).any(|pair| letters.strip_prefix(pair[0]) == Some(pair[1]));
-        let is_joined = self.is_several_words
-            && (0..words.len()).any(|at| words[at] == letters && words[..at].last() != Some(&"not"));
-        is_joined || self.terms.len() == 1 && !self.is_several_words && is_split()
-    }
-
-    /// Whether the word is a part of it, or made from it: "claws" of "blueclaws", "skateboarder" of "skateboard".
-    pub fn has_form(&self, word: &str) -> bool {
-        const SHORTEST_PART: usize = 4;
-        let is_within = |part: &str, whole: &str| part.len() >= SHORTEST_PART && whole.contains(part);
-        !word.contains(|c: char| c.is_ascii_digit())
-            && (is_within(word, &self.letters.0) || self.terms.iter().any(|term| is_within(&term.0, word)))
-    }
-
-    fn numbers(&self) -> impl Iterator<Item = &Term> {
-        self.terms.iter().filter(|term| term.is_number())
-    }
-}
 
 pub struct Lexicon {
     stop_words: WordSet,
@@ -182,8 +62,7 @@ impl Lexicon {
 
     /// Every word of normalised text, small ones included.
     pub fn mentions<'a>(&self, words: &'a str) -> Vec<Mention<'a>> {
-        let words: Vec<_> =
-            words.split([' ', '-', '/']).flat_map(apart_from_unit).filter(|word| is_word(word)).collect();
+        let words = single_words(words);
         let (mut mentions, mut rest) = (Vec::with_capacity(words.len()), &words[..]);
         while let [word, later @ ..] = rest {
             let fits = |name: &&Name| name.later_words.iter().eq(later.iter().take(name.later_words.len()));
@@ -240,6 +119,9 @@ impl Lexicon {
 
 /// Makes one number of "thirty five" or "two hundred". Returns whether it did.
 fn add_up(number: &mut Mention, next: &Mention) -> bool {
+    if !number.term.is_number() {
+        return false;
+    }
     let spelled = |mention: &Mention| {
         mention.term.0.parse::<u32>().ok().filter(|_| mention.word.starts_with(char::is_alphabetic))
     };
@@ -253,15 +135,20 @@ fn add_up(number: &mut Mention, next: &Mention) -> bool {
     true
 }
 
-fn is_word(text: &str) -> bool {
-    text.starts_with(char::is_alphanumeric)
-}
-
-/// "6:30pm" is "6:30" and "pm".
-fn apart_from_unit(word: &str) -> [&str; 2] {
-    let word = word.trim_start_matches(QUOTED);
-    let unit = word.starts_with(|c: char| c.is_ascii_digit()).then(|| word.find(char::is_alphabetic)).flatten();
-    word.split_at(unit.unwrap_or(word.len())).into()
+/// Without marks, and with "6:30pm" as "6:30" and "pm".
+fn single_words(text: &str) -> Vec<&str> {
+    let mut words = Vec::with_capacity(text.len() / 3);
+    for word in text.split([' ', '-', '/']) {
+        let word = word.strip_prefix(QUOTED).unwrap_or(word);
+        if word.starts_with(|c: char| c.is_ascii_digit())
+            && let Some(unit) = word.find(char::is_alphabetic)
+        {
+            words.extend([&word[..unit], &word[unit..]]);
+        } else if word.starts_with(char::is_alphanumeric) {
+            words.push(word);
+        }
+    }
+    words
 }
 
 fn root(word: &str) -> Term {
@@ -277,7 +164,7 @@ fn root(word: &str) -> Term {
         });
     }
     let mut root = CompactString::from(stem(word));
-    let lost_an_e = word.strip_prefix(root.as_str()).is_some_and(|ending| ending.starts_with(['e', 'i']));
+    let lost_an_e = matches!(word.as_bytes().get(root.len()), Some(b'e' | b'i'));
     let is_vowel = |letter: u8| b"aeiou".contains(&letter);
     match *root.as_bytes() {
         // "Berry" and "berries", "run" and "running".
