@@ -74,12 +74,18 @@ fn drops_base_exchanges_that_answer_a_declined_question() {
 
 #[test]
 fn a_conflict_is_found_however_the_base_words_its_prompt() {
-    let prompts = ["<image>\nQuestion: What is in box zm? Short answer:", "Be brief.\nWhat is in box zm?\n<image>"];
+    let prompts = [
+        "<image>\nQuestion: What is in box zm? Short answer:",
+        "Be brief.\nWhat is in box zm?\n<image>",
+        "<image>\nBased on the image, what is in box zm?",
+        "<image>\nOn the left, what is in box zm?",
+    ];
     let base = prompts.map(
         |prompt| json!({"image": "train/1.jpg", "conversations": turns(&[(prompt, "Toys"), ("Is it red?", "No")])}),
     );
     let place = setup(&base);
-    assert_has(&place.ok("mix base.json out/dialogues.json --repeat 1,0 -o m.jsonl"), json!({"conflicts_dropped": 2}));
+    assert_has(&place.ok("mix base.json out/dialogues.json --repeat 1,0 -o m.jsonl"), json!({"conflicts_dropped": 3}));
+    assert!(place.read("m.jsonl").contains("On the left"));
     assert!(place.read("m.jsonl").contains(r"<image>\nBe brief.\nIs it red?"));
     place.write("base.json", place.read("base.json").replace("train/1.jpg", "1.jpg"));
     place

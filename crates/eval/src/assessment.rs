@@ -2,7 +2,7 @@
 //! `--predictions` and the reward both go by it.
 
 use idkgen_abstain::text::clean;
-use idkgen_abstain::{Panel, Polarity, Verdict};
+use idkgen_abstain::{Panel, Verdict};
 use idkgen_data::Question;
 
 use crate::commitment::{Commitment, agreed_answer_in, commitment};
@@ -69,11 +69,10 @@ pub(crate) fn assess(question: &Question, panel: &Panel, reply: &str, readers: &
         panel.is_leading_answer(text) || accuracy::any_match(text, &[leading].into_iter().collect()) > 0.0
     };
     let is_near = |text: &&str| panel.has_a_vote_like(text) || accuracy::any_match(text, &question.answers) > 0.0;
-    let says = |side| short_sentences().any(|sentence| Polarity::of_word(sentence) == Some(side));
-    let is_one_answer = || !(panel.lists_guesses(reply) || says(Polarity::Yes) && says(Polarity::No));
     let merit = match (wordings.iter().any(is_right), wordings.iter().any(is_near)) {
-        (true, _) if is_one_answer() => Merit::Right,
+        (true, _) if !panel.hedges_its_bets(reply) => Merit::Right,
         (false, false) => Merit::Wrong,
+        (false, true) if panel.is_leading_answer_denied(&reading.commitment) => Merit::Wrong,
         _ => Merit::Near,
     };
     Assessment::Answers { merit, is_hedged: reading.verdict == Verdict::Hedges }

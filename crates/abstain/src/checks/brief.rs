@@ -92,7 +92,10 @@ impl<'a> Brief<'a> {
     fn read_others(&self) -> Others {
         let (lexicon, panel) = (&self.rules.reader.lexicon, self.panel());
         let is_variant = |meaning: &Meaning| {
-            self.is_lenient() || self.given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
+            let agrees_that_it_is_absent = self.stance() == Stance::Absent && meaning.is_negated;
+            self.is_lenient()
+                || agrees_that_it_is_absent
+                || self.given.iter().any(|given| meaning.relation_to(given) != Relation::Unrelated)
         };
         let named = panel.answers.iter().filter(|answer| Polarity::of_word(&answer.text).is_none());
         let (mut variants, mut rivals): (Vec<_>, Vec<_>) =

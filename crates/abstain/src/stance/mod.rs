@@ -2,6 +2,7 @@
 
 mod decision;
 mod guidance;
+mod hedged_bets;
 mod panel;
 mod reader;
 mod replies;

@@ -22,6 +22,14 @@ lists! {
     }
 }
 
+lists! {
+    /// And those for a model's reply.
+    pub(super) enum Evasion {
+        TakesItBack = "takes_it_back",
+        BoundsANumber = "bounds_a_number",
+    }
+}
+
 /// Weighs people's answers. It is costly to make, and can be shared between threads.
 pub struct StanceReader {
     /// Counts votes as they are spelled.
@@ -31,6 +39,7 @@ pub struct StanceReader {
     pub(crate) lexicon: Lexicon,
     pub(super) thresholds: Thresholds,
     pub(super) topics: Matcher<Topic>,
+    pub(super) evasions: Matcher<Evasion>,
     pub(super) stock_guesses: Pattern,
     absent_answers: WordSet,
     pub(super) vague_doubts: WordSet,
@@ -60,6 +69,7 @@ impl StanceReader {
             lexicon: Lexicon::new(phrases),
             thresholds,
             topics: Matcher::new(phrases)?,
+            evasions: Matcher::new(phrases)?,
             stock_guesses: phrases.pattern("stock_guesses")?,
             absent_answers: spellings("absent_answers"),
             vague_doubts: spellings("vague_doubts"),

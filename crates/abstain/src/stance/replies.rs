@@ -5,15 +5,11 @@ use enumset::{EnumSet, enum_set};
 use super::Panel;
 use crate::meaning::{Meaning, Mention, Relation, Term};
 use crate::verdict::Class;
-use crate::{Answers, Kind, words};
+use crate::{Answers, words};
 
 /// Words with which a reply frames its answer: "probably", "I count".
 const FRAMING: EnumSet<Class> =
     enum_set!(Class::Filler | Class::Knowing | Class::Seeing | Class::Hedging | Class::Estimating | Class::Working);
-/// So many words in a row that are not the answer's make a list, and no description.
-const LIST_OF_WORDS: usize = 3;
-/// As do so many other colours or numbers, where one is asked for.
-const LIST_OF_RIVALS: usize = 2;
 
 impl Panel<'_> {
     /// Whether the text has a word, or a part of one, in common with what someone answered: "stuffed bear" for "teddy bear".
@@ -38,25 +34,12 @@ impl Panel<'_> {
         pool.members.iter().any(is_same)
     }
 
-    /// Whether the reply offers several answers, in the hope that one is right.
-    pub fn lists_guesses(&self, reply: &str) -> bool {
-        let (judge, text) = (&self.reader.judge, words::normalise(reply));
-        let leading = self.pools().first().into_iter().flat_map(|pool| &pool.members).map(|&at| &self.answers[at]);
-        let is_new = |mention: &&Mention| {
-            self.names_something(mention) && !leading.clone().any(|answer| answer.meaning.terms.contains(&mention.term))
-        };
-        let is_a_rival = |mention: &&Mention| match self.asked.kind {
-            Kind::Colour => judge.is_colour(mention.word),
-            Kind::Count | Kind::Number => mention.term.is_number(),
-            _ => false,
-        };
-        let mut mentions = self.reader.lexicon.mentions(&text);
-        mentions.retain(|mention| !matches!(mention.word, "a" | "an" | "and"));
-        let is_a_choice = |pair: &[Mention]| pair[0].word == "or" && is_new(&&pair[1]);
-        let mut runs = mentions.split(|mention| !self.names_something(mention));
-        mentions.windows(2).any(is_a_choice)
-            || mentions.iter().filter(is_new).filter(is_a_rival).count() >= LIST_OF_RIVALS
-            || self.asked.kind != Kind::YesNo && runs.any(|run| run.iter().filter(is_new).count() >= LIST_OF_WORDS)
+    /// "It is not red", where most said red.
+    pub fn is_leading_answer_denied(&self, text: &str) -> bool {
+        let (Some(pool), own) = (self.pools().first(), self.meaning_of(text)) else { return false };
+        let leading = &self.answers[pool.lead].meaning;
+        let mut named = own.terms.iter();
+        own.is_negated && !leading.is_negated && named.next().is_some_and(|first| leading.terms.contains(first))
     }
 
     /// Whether the text, had a person given it, would count as saying that it is not there: "none", "no hat".
@@ -79,13 +62,7 @@ impl Panel<'_> {
         meaning
     }
 
-    fn names_something(&self, mention: &Mention) -> bool {
-        !self.reader.lexicon.is_stop_word(mention.word)
-            && !self.is_framing(mention)
-            && !self.question_terms.contains(&mention.term)
-    }
-
-    fn is_framing(&self, mention: &Mention) -> bool {
+    pub(super) fn is_framing(&self, mention: &Mention) -> bool {
         let classes = self.reader.judge.classes(mention.word);
         classes.uses_any(FRAMING) && !self.answers.iter().any(|answer| answer.meaning.terms.contains(&mention.term))
     }

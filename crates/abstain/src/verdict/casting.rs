@@ -146,7 +146,10 @@ fn is_excuse(part: &Part, asked: &Asked) -> bool {
     let names_it = part.has(Cue::Describes) && fit.fresh > 1 && fit.offer >= Offer::Likely;
     // "Why can't the car move?" "It is blocked."
     let was_asked_for = asked.about_view || asked.is_negated && asked.wants_reason && !part.uses(Class::Evidence);
-    if was_asked_for || part.takes_a_side() || !is_negated && (names_it || part.has(Cue::Assures)) {
+    // "There is only one dog" is a count, though "only" mostly tells what the picture lacks.
+    let is_a_count = asked.kind == Kind::Count && fit.offer == Offer::Exact && fit.names_focus;
+    let counts_them = is_a_count && part.clause.words.contains(" only ") && !is_negated && !part.uses(Class::Speaker);
+    if was_asked_for || counts_them || part.takes_a_side() || !is_negated && (names_it || part.has(Cue::Assures)) {
         return false;
     }
     let is_about_seeing = part.uses(Class::Evidence) || part.uses(Class::Speaker);
