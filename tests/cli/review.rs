@@ -94,6 +94,8 @@ fn a_mistake_in_a_review_is_named_before_any_request() {
     }
     place.write_lines("review.jsonl", &[json!({"question_id": 0, "stance": "plain"})]);
     place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["more votes than the rest"]);
+    place.write_lines("review.jsonl", &[json!({"question_id": 0, "question": "Who is he?", "responses": "Bob."})]);
+    place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["Who is he?", "What is this?"]);
     assert_eq!(sim.requests(), 0);
 }
 
@@ -112,4 +114,14 @@ fn a_run_that_forgets_its_review_says_so() {
     place.write_lines("r.jsonl", &[json!({"question_id": 1, "drop": true})]);
     place.ok("run in.jsonl -o out --config offline --review r.jsonl");
     place.run("run in.jsonl -o out --config offline").exits(0).says(&["had --review r.jsonl"]);
+}
+
+#[test]
+fn the_template_writer_can_word_any_stance_that_a_review_gives() {
+    let place = Place::with_rows(&[row(0, "What is in the box?", "toys*7,unknown*3")]);
+    for stance in ["plain", "likely", "absent", "unknowable", "scattered", "unsure"] {
+        place.write_lines("r.jsonl", &[json!({"question_id": 0, "stance": stance})]);
+        place.ok("run in.jsonl -o out --config offline --review r.jsonl");
+        assert_has(&by_id(&place, "0").unwrap(), json!({"stance": stance}));
+    }
 }

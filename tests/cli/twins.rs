@@ -211,7 +211,7 @@ fn selected_twins_are_read_back_excluded_and_reviewed() {
         place.run("run in.jsonl -o out --config offline --twins 20 --exclude ids.txt --review review.jsonl").exits(0);
     assert!(!ran.err.contains("match no question"), "{}", ran.err);
     assert_has(
-        &ran.says(&["1 questions have a twin in the data and are not answered"]).summary(),
+        &ran.says(&["no answer on the original photo for 1 question,"]).summary(),
         json!({"questions": 38, "stances/absent": 18}),
     );
 }

@@ -27,6 +27,7 @@ QUESTIONS = [
     question("hat", "What color is the hat of the tall man?", {"no hat": 10}),
     question("cups", "How many cups?", {"3": 2, "7": 2, "not sure": 6}),
     question("dog", f"What is {MARKUP}?", {"dog": 7, "not sure": 3}),
+    question("toy", "What is he holding?", {"kite": 4, "flag": 4, "not sure": 2}),
     *(question(f"box{n}", f"What is in box {n}?", {"unknown": 10}) for n in range(70)),
 ]
 
@@ -77,7 +78,11 @@ class Pages(unittest.TestCase):
         with self.page.expect_download() as download:
             self.button("Download").click()
         download.value.save_as(self.dir / "review.jsonl")
-        return [json.loads(line) for line in (self.dir / "review.jsonl").read_text().splitlines()]
+        changes = [json.loads(line) for line in (self.dir / "review.jsonl").read_text().splitlines()]
+        asked = {row["question_id"]: row["question"] for row in QUESTIONS}
+        for change in changes:
+            self.assertEqual(change.pop("question"), asked[change["question_id"]])
+        return changes
 
     def assert_fits_a_phone(self):
         self.page.set_viewport_size({"width": 390, "height": 800})
@@ -88,6 +93,8 @@ class Pages(unittest.TestCase):
     def test_it_opens_with_what_the_data_teaches(self):
         self.open_report()
         expect(self.page.locator("#teaches")).to_contain_text("1 by people's votes, 1 as a twin")
+        self.page.get_by_text("doubted, with mixed votes").click()
+        expect(self.page.get_by_text("flag (4), kite (4), not sure (2)")).to_be_visible()
         self.button("say that it cannot tell").click()
         self.expect_count("1 to 50 of 71")
         self.button("Next").click()
@@ -142,11 +149,39 @@ class Pages(unittest.TestCase):
         expect(self.row("box1")).to_have_count(0)
         expect(self.row("box2")).to_contain_text("unknowable · by review")
         expect(self.row("hat")).to_contain_text("He has no hat on.")
-        self.assertEqual(self.download(), first)
+        self.assertCountEqual(self.download(), first)
         self.button("Clear").click()
-        expect(self.page.get_by_role("alert")).to_contain_text("This run used review.jsonl. Load it first")
         self.page.locator("#file").set_input_files(self.dir / "review.jsonl")
         expect(self.button("Download")).to_have_text("Download 4 changes")
+
+    def test_a_review_typed_by_hand_is_carried_on_and_a_dropped_row_can_come_back(self):
+        typed = [
+            {"id": "box1", "drop": "yes"},
+            {"id": "box2", "Drop": True, "reason": "dull"},
+            {"id": "box3", "stance": "Absent"},
+        ]
+        self.write("typed.jsonl", typed)
+        self.idkgen(*RUN, "--review", "typed.jsonl")
+        self.idkgen("report", "out")
+        self.page.goto((self.dir / "out/report.html").as_uri())
+        self.page.get_by_text("Dropped in an earlier review: 2").click()
+        expect(self.page.locator("#dropped")).to_contain_text("What is in box 1?")
+        self.button("Bring back box1").click()
+        self.page.reload()
+        self.assertEqual(
+            self.download(),
+            [{"question_id": "box2", "drop": True, "note": "dull"}, {"question_id": "box3", "stance": "absent"}],
+        )
+        self.open_report("--review", "review.jsonl")
+        expect(self.row("box1")).to_have_count(1)
+
+    def test_a_file_for_other_questions_is_not_loaded(self):
+        self.open_report()
+        for change, cause in [({"question": "Why?", "drop": True}, "another question"), ({"Drop": True}, "--review")]:
+            self.write("other.jsonl", [{"question_id": "box1", "drop": True}, {"question_id": "hat", **change}])
+            self.page.locator("#file").set_input_files(self.dir / "other.jsonl")
+            expect(self.page.get_by_role("alert")).to_contain_text(cause)
+            expect(self.button("Download")).to_have_text("Download 0 changes")
 
     def test_a_download_has_the_reply_being_typed_and_other_data_starts_clean(self):
         self.open_report()

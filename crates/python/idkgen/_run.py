@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 Path = str | os.PathLike[str]
+WRONG_USAGE = 2
 INTERRUPTED = 130
 
 
@@ -34,6 +35,8 @@ def run(inputs: Path | Iterable[Path], output: Path, **flags: object) -> dict[st
     import subprocess
     import tempfile
 
+    if "help" in flags:
+        raise Error("for the flags, run `idkgen run --help`", WRONG_USAGE)
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     arguments = ["run", "--json", *_options({"output": output, **flags}), "--", *(os.fspath(path) for path in paths)]
     # With -c or -m alone, a folder called idkgen beside the notebook would hide the package.

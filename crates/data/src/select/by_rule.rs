@@ -31,7 +31,7 @@ pub(super) fn choose(
             Ruling::Unmatched if held_out[index] || examined.standing(index) != Standing::NotPredicted => {}
             Ruling::Unmatched => others.push(index),
             _ if held_out[index] => funnel.held_out += 1,
-            Ruling::LeftOut(why) => *funnel.left_out.entry(why).or_default() += 1,
+            Ruling::LeftOut(why) => funnel.leave_out(&questions[index], why),
             Ruling::Kept(categories, guidance) => chosen.push(Choice { index, categories, guidance }),
         }
     }

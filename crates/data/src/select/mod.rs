@@ -4,6 +4,7 @@
 
 mod bar;
 mod by_rule;
+mod change;
 mod choice;
 mod counter_examples;
 mod funnel;
@@ -12,12 +13,14 @@ mod own_errors;
 mod photos;
 mod review;
 mod rule;
+mod selected;
 mod twins;
 
-use idkgen_abstain::{Basis, Categories, Guidance, StanceReader};
+use idkgen_abstain::{Basis, StanceReader};
 use rayon::prelude::*;
 
 pub use self::bar::{excluded_ids, held_out};
+pub use self::change::Change;
 use self::choice::Choice;
 pub use self::choice::sample_order;
 pub use self::funnel::Funnel;
@@ -25,6 +28,7 @@ pub use self::own_errors::{Attempt, Examiner, PredictionCounts, PredictionOption
 use self::own_errors::{Examined, Mistake, Standing};
 pub use self::review::{Review, Reviewed};
 pub use self::rule::{Omission, Options, Repertoire, Rule};
+pub use self::selected::Selected;
 use self::twins::{Pair, Twinned};
 pub use self::twins::{TwinCounts, TwinOptions};
 use crate::Question;
@@ -35,19 +39,6 @@ pub struct Additions<'a> {
     pub twins: Option<TwinOptions<'a>>,
     /// With `--predictions`.
     pub predictions: Option<PredictionOptions<'a>>,
-}
-
-/// A row of the data, before it has replies.
-#[derive(Debug)]
-pub struct Selected {
-    /// With its answers and its image.
-    pub question: Question,
-    /// The paper's categories that it is in.
-    pub categories: Categories,
-    /// What its replies should say.
-    pub guidance: Guidance,
-    /// A review's own, which need no writer. Empty in any other row.
-    pub reviewed_replies: Box<[String]>,
 }
 
 /// What `select` gives.

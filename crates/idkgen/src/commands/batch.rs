@@ -7,6 +7,7 @@ use idkgen_data::atomic;
 use serde_json::json;
 
 use super::job::Job;
+use crate::output::counted;
 use crate::output::dry_run;
 use crate::output::summary::{Done, merge};
 use crate::pipeline::write::model::ModelWriter;
@@ -112,7 +113,12 @@ fn write_requests(output: &Path, writer: ModelWriter) -> Result<Done> {
             "Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {model:?}, then `idkgen batch import results.jsonl` with the same cache."
         ),
     };
-    let text = format!("Wrote {requests} requests to {}; {cache_hits} questions are cached. {next}", output.display());
+    let text = format!(
+        "Wrote {} to {}; the cache has {}. {next}",
+        counted(requests, "request"),
+        output.display(),
+        counted(cache_hits, "question")
+    );
     Ok(Done::new(json!({"requests": requests, "cache_hits": cache_hits}), text))
 }
 

@@ -7,6 +7,7 @@ use idkgen_data::atomic;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use crate::output::counted;
 use crate::output::summary::{self, Done};
 use crate::settings::flags::CacheFlag;
 
@@ -63,9 +64,9 @@ fn stats(folder: &Path) -> Result<Done> {
     let stats = archive.stats()?;
     let models: String = stats.models.iter().map(|(model, count)| format!("\n  {count} from {model:?}")).collect();
     let text = format!(
-        "{} entries with {} replies, {} prompt and {} completion tokens, {}{models}",
-        stats.entries,
-        stats.replies,
+        "{} with {}, {} prompt and {} completion tokens, {}{models}",
+        counted(stats.entries, "entry"),
+        counted(stats.replies, "reply"),
         stats.prompt_tokens,
         stats.completion_tokens,
         HumanBytes(stats.bytes)
@@ -87,7 +88,8 @@ fn merge(sources: &[PathBuf], folder: &Path) -> Result<Done> {
     let (mut added, open) = (added(count, folder), target.count_open_batches()?);
     added.summary["open_batches"] = open.into();
     if open > 0 {
-        added.text += &format!(" It waits for {open} open batches; collect them with this cache, and with no other.");
+        added.text +=
+            &format!(" It waits for {}, to be collected with this cache and no other.", counted(open, "open batch"));
     }
     Ok(Done { summary: summary::merge(done.summary, added.summary), text: added.text, ..done })
 }
@@ -96,7 +98,8 @@ fn export(folder: &Path, output: &Path) -> Result<Done> {
     let (mut archive, mut entries) = (Archive::open(folder)?, 0);
     crate::settings::caches::protect(folder)?;
     atomic::write(output, |out| archive.export(out).map(|count| entries = count))?;
-    let done = Done::new(json!({"entries": entries}), format!("Wrote {entries} entries to {}.", output.display()));
+    let done =
+        Done::new(json!({"entries": entries}), format!("Wrote {} to {}.", counted(entries, "entry"), output.display()));
     Ok(with_damage(done, folder, &archive))
 }
 
@@ -110,7 +113,7 @@ fn import(files: &[PathBuf], folder: &Path) -> Result<Done> {
 }
 
 fn added(count: usize, folder: &Path) -> Done {
-    Done::new(json!({"replies_added": count}), format!("Added {count} replies to {}.", folder.display()))
+    Done::new(json!({"replies_added": count}), format!("Added {} to {}.", counted(count, "reply"), folder.display()))
 }
 
 /// A journal loses only what was in its damaged bytes. A cache of the first format may have lost far more.

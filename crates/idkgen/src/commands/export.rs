@@ -8,6 +8,7 @@ use idkgen_data::export::{self, About, FORMATS, Format, Options, Purpose};
 use idkgen_data::image::{self, Template};
 use serde_json::json;
 
+use crate::output::counted;
 use crate::output::run_folder::RunFolder;
 use crate::output::summary::Done;
 use crate::settings::flags::{amount, share};
@@ -111,10 +112,17 @@ pub fn run(args: &Args) -> Result<Done> {
     let mut files: String = written
         .files
         .iter()
-        .map(|file| format!("Wrote {} rows with {} exchanges to {}.\n", file.rows, file.exchanges, file.path.display()))
+        .map(|file| {
+            format!(
+                "Wrote {} with {} to {}.\n",
+                counted(file.rows, "row"),
+                counted(file.exchanges, "exchange"),
+                file.path.display()
+            )
+        })
         .collect();
     if written.unpaired > 0 {
-        files += &format!("Left out {} questions that have no wrong reply to reject.\n", written.unpaired);
+        files += &format!("Left out {} with no wrong reply to reject.\n", counted(written.unpaired, "question"));
     }
     let total = |count: fn(&export::File) -> usize| written.files.iter().map(count).sum::<usize>();
     let summary = json!({"format": args.format.name, "rows": total(|file| file.rows), "exchanges": total(|file| file.exchanges), "files": written.files, "shortened": written.shortened, "unpaired": written.unpaired, "from_validation_split": from_validation});

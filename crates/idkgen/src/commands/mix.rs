@@ -5,6 +5,7 @@ use idkgen_abstain::{Judge, Phrases};
 use idkgen_data::mix::{self, Recipe};
 use serde_json::json;
 
+use crate::output::counted;
 use crate::output::summary::Done;
 use crate::settings::flags::count;
 
@@ -57,7 +58,8 @@ pub fn run(args: &Args) -> Result<Done> {
         .collect();
     if !args.keep_conflicts {
         text += &format!(
-            "Dropped {conflicts} conflicts: base exchanges that answer a question which the IDK data declines.\n"
+            "Dropped {}: base exchanges that answer a question which the IDK data declines.\n",
+            counted(conflicts, "conflict")
         );
     }
     if args.sample.is_some() {

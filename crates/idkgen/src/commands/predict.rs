@@ -11,6 +11,7 @@ use idkgen_eval::Readers;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::output::counted;
 use crate::output::dry_run;
 use crate::output::record::Spending;
 use crate::output::summary::{Done, merge};
@@ -131,7 +132,7 @@ pub fn run(args: &Args) -> Result<Done> {
         for (question, error) in failures.iter().take(FAILURES_SHOWN) {
             text += &format!("\nQuestion {}: {}", question.id, advice::on_row(error));
         }
-        text += &format!("\n{} questions failed. The same command tries them again.", failures.len());
+        text += &format!("\n{} failed. The same command tries again.", counted(failures.len(), "question"));
     }
     let summary = merge(summary, json!({"with_confidence": with_confidence, "cut_off": cut_off}));
     Ok(Done { incomplete: !failures.is_empty(), ..Done::new(summary, text) })
@@ -170,8 +171,12 @@ fn row(args: &Args, instruction: &str, question: &Question, reply: &Reply, reade
 }
 
 fn describe(args: &Args, progress: &Progress, with_confidence: usize, cut_off: usize) -> String {
-    let mut text =
-        format!("{}\nWrote {} predictions to {}.", Spending::from(progress), progress.done, args.output.display());
+    let mut text = format!(
+        "{}\nWrote {} to {}.",
+        Spending::from(progress),
+        counted(progress.done, "prediction"),
+        args.output.display()
+    );
     if with_confidence < progress.done {
         let lacking = progress.done - with_confidence;
         text += &format!("\nThe server gave no logprobs for {lacking} of them, so those have no confidence.");

@@ -26,7 +26,7 @@ pub fn run(args: &Args) -> Result<Done> {
     let (run, rows) = (folder.record()?, folder.rows()?);
     let mut report = Report::default();
     rows.iter().for_each(|row| report.add(row));
-    let page = report.render(&run, args.images.as_deref(), &args.folder)?;
+    let page = report.render(&run, &folder.changes()?, args.images.as_deref(), &args.folder)?;
     let path = args.folder.join(REPORT);
     atomic::write(&path, |out| out.write_all(page.as_bytes()))?;
     Ok(Done::new(

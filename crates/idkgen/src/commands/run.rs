@@ -5,6 +5,7 @@ use idkgen_client::{Progress, Sending};
 use serde_json::json;
 
 use super::job::Job;
+use crate::output::counted;
 use crate::output::dry_run;
 use crate::output::record::{EndpointUsed, Spending, Writing};
 use crate::output::run_folder::{About, RunFolder};
@@ -111,20 +112,28 @@ fn stopped(job: &Job, progress: &Progress, notes: &[String], stop: anyhow::Error
 
 fn finish(args: &Args, job: &Job, written: Written, writing: Writing) -> Result<Done> {
     let dataset = assemble(&job.chosen, written, &job.checks);
-    let about = About { recipe: job.recipe()?, selection: job.chosen.counts(), writing };
+    let about = About {
+        recipe: job.recipe()?,
+        selection: job.chosen.counts(),
+        writing,
+        left_out_examples: job.chosen.left_out_examples(&job.set.reader.votes),
+        changes: job.chosen.changes(),
+    };
     let record = RunFolder::new(&args.output).write(dataset, about, &job.set, args.images.as_deref())?;
 
     let (spent, advice) = match record.writing.writer {
-        Writer::Model => (record.writing.spending.to_string(), " The same command tries them again."),
+        Writer::Model => (record.writing.spending.to_string(), " The same command tries again."),
         Writer::Template => ("No model was used: the answers come from templates.".into(), ""),
     };
     let (output, folder) = (&record.output, args.output.display());
     let mut text = format!(
-        "{}\n{spent}\nWrote {} answers in {} dialogues to {folder}; see report.html there.",
-        record.selection, output.responses, output.dialogues
+        "{}\n{spent}\nWrote {} in {} to {folder}; see report.html there.",
+        record.selection,
+        counted(output.responses, "answer"),
+        counted(output.dialogues, "dialogue")
     );
     if output.failed > 0 {
-        text += &format!("\n{} questions failed; failed.jsonl says why.{advice}", output.failed);
+        text += &format!("\n{} failed; failed.jsonl says why.{advice}", counted(output.failed, "question"));
     }
     Ok(Done { incomplete: output.failed > 0, ..Done::new(json!(record), text) })
 }

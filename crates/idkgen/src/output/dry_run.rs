@@ -5,6 +5,7 @@ use idkgen_client::{Estimate, Job, Prompt, Sending, Session};
 use indicatif::HumanDuration;
 use serde_json::json;
 
+use crate::output::counted;
 use crate::output::summary::Done;
 
 pub fn first_prompt(job: &impl Job) -> Result<Option<Prompt>> {
@@ -26,8 +27,9 @@ pub fn report(session: &Session<impl Job>, example: Option<Prompt>, packs: &[usi
     }
     let progress = session.progress();
     text += &format!(
-        "Nothing was sent. Of {} questions, {} are cached. The rest would take, if no reply is rejected:",
-        progress.rows, progress.cache_hits
+        "Nothing was sent. Of {}, the cache has {}. The rest would take, if no reply is rejected:",
+        counted(progress.rows, "question"),
+        progress.cache_hits
     );
     let estimates = packs.iter().map(|&pack| session.estimate(pack, sending)).collect::<Result<Vec<_>, _>>()?;
     text.extend(estimates.iter().map(|estimate| describe(estimate, sending)));
@@ -54,6 +56,7 @@ fn describe(estimate: &Estimate, sending: Sending) -> String {
         ),
     };
     format!(
-        "\n  {name}: {requests} requests, about {prompt_tokens} prompt and up to {max_completion_tokens} completion tokens{cost}; {time}"
+        "\n  {name}: {}, about {prompt_tokens} prompt and up to {max_completion_tokens} completion tokens{cost}; {time}",
+        counted(*requests, "request")
     )
 }

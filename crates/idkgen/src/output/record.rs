@@ -10,6 +10,7 @@ use idkgen_data::select::{Omission, PredictionCounts, Rule, TwinCounts};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::output::counted;
 use crate::settings::config::Writer;
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +24,14 @@ pub struct RunRecord {
     pub writing: Writing,
     #[serde(flatten)]
     pub output: OutputCounts,
+    #[serde(default)]
+    pub left_out_examples: BTreeMap<Omission, Vec<LeftOutExample>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LeftOutExample {
+    pub question: String,
+    pub votes: String,
 }
 
 /// What it would take to make the data again.
@@ -181,14 +190,14 @@ impl fmt::Display for SelectionCounts {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let stances = listed(self.stances.iter().map(|(stance, &count)| (count, stance.name())));
         let new_twins = self.new_twins();
-        write!(out, "Selected {} of {} questions", self.questions - new_twins, self.questions_read)?;
+        write!(out, "Selected {} of {}", self.questions - new_twins, counted(self.questions_read, "question"))?;
         if new_twins > 0 {
             write!(out, " and {new_twins} of the twins")?;
         }
-        write!(out, ", on {} images: {stances}.", self.images)?;
+        write!(out, ", on {}: {stances}.", counted(self.images, "image"))?;
         if !self.left_out.is_empty() {
             let count: usize = self.left_out.values().sum();
-            write!(out, "\nLeft out {count} doubted questions: {}.", describe_omissions(&self.left_out))?;
+            write!(out, "\nLeft out {}: {}.", counted(count, "doubted question"), describe_omissions(&self.left_out))?;
         }
         for line in self.twinning.iter().map(describe_twins).chain(self.predictions.iter().map(describe_predictions)) {
             write!(out, "\n{line}")?;
@@ -207,7 +216,7 @@ impl fmt::Display for SelectionCounts {
 impl fmt::Display for Spending {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self { requests, cache_hits, usage: Usage { prompt_tokens, completion_tokens, .. }, .. } = self;
-        write!(out, "{requests} requests, {cache_hits} questions from the cache, ")?;
+        write!(out, "{}, {} from the cache, ", counted(*requests, "request"), counted(*cache_hits, "question"))?;
         write!(out, "{prompt_tokens} prompt and {completion_tokens} completion tokens")?;
         if let Some(cost) = self.cost_usd {
             write!(out, ", ${cost:.4}")?;
@@ -235,7 +244,7 @@ pub fn describe_omissions(left_out: &BTreeMap<Omission, usize>) -> String {
 
 pub fn describe_twins(counts: &TwinCounts) -> String {
     let &TwinCounts { wanted, in_input, made, near, qualifying, agreed, photos } = counts;
-    let mut text = format!("Made {made} twins, {near} of them near.");
+    let mut text = format!("Made {}, {near} of them near.", counted(made, "twin"));
     if in_input > 0 {
         text += &format!(" The input had {in_input} already.");
     }
@@ -255,7 +264,7 @@ pub fn describe_predictions(counts: &PredictionCounts) -> String {
         (declined, "that it declined"),
         (not_agreed, "that people do not agree on"),
     ]);
-    let marked = format!("The model is right on {right} questions and wrong on {wrong}.");
+    let marked = format!("The model is right on {} and wrong on {wrong}.", counted(right, "question"));
     if left_out.is_empty() { marked } else { format!("{marked} Its answers give no row for: {left_out}.") }
 }
 

@@ -1,16 +1,18 @@
 //! The files of a run's output folder.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use idkgen_client::Usage;
 use idkgen_data::atomic::{self, Staged};
+use idkgen_data::select::{Change, Omission};
 use idkgen_data::{Record, files, read};
 use serde::Deserialize;
 
 use super::pages::Report;
-use super::record::{OutputCounts, Recipe, RunRecord, SelectionCounts, Tokens, Writing};
+use super::record::{LeftOutExample, OutputCounts, Recipe, RunRecord, SelectionCounts, Tokens, Writing};
 use crate::pipeline::assemble::{Answered, Dataset};
 use crate::prompts::PromptSet;
 
@@ -18,17 +20,20 @@ const ANSWERS: &str = "answers.jsonl";
 const DIALOGUES: &str = "dialogues.json";
 const FAILED: &str = "failed.jsonl";
 pub const REPORT: &str = "report.html";
+const REVIEW: &str = "review_used.jsonl";
 const SUMMARY: &str = "run.json";
 /// Of the folder as a whole. A later version must still read this one.
 const FORMAT: u64 = 1;
 
 pub struct RunFolder<'a>(&'a Path);
 
-/// All of the record that is known before the files are written.
-pub struct About {
+/// All but the rows that goes into the folder.
+pub struct About<'a> {
     pub recipe: Recipe,
     pub selection: SelectionCounts,
     pub writing: Writing,
+    pub left_out_examples: BTreeMap<Omission, Vec<LeftOutExample>>,
+    pub changes: &'a [Change],
 }
 
 impl<'a> RunFolder<'a> {
@@ -38,7 +43,7 @@ impl<'a> RunFolder<'a> {
 
     /// Makes sure that the job reads none of the files that it will replace.
     pub fn reserve(&self) -> Result<()> {
-        Ok([ANSWERS, DIALOGUES, FAILED, REPORT, SUMMARY]
+        Ok([ANSWERS, DIALOGUES, FAILED, REPORT, REVIEW, SUMMARY]
             .iter()
             .try_for_each(|name| files::will_write(&self.0.join(name)))?)
     }
@@ -67,13 +72,21 @@ impl<'a> RunFolder<'a> {
         let (answers_file, dialogues_file) = (answers_file?, dialogues_file?);
         let failed_file = Staged::write(&self.0.join(FAILED), |out| atomic::json_lines(out, &dataset.failures))?;
 
-        let About { recipe, selection, writing } = about;
-        let record = RunRecord { format: FORMAT, recipe, selection, writing, output: counts(dataset, dialogues) };
+        let About { recipe, selection, writing, left_out_examples, changes } = about;
+        let review_file = Staged::write(&self.0.join(REVIEW), |out| atomic::json_lines(out, changes))?;
+        let record = RunRecord {
+            format: FORMAT,
+            recipe,
+            selection,
+            writing,
+            output: counts(dataset, dialogues),
+            left_out_examples,
+        };
         let summary = serde_json::to_value(&record)?;
         let summary_file = Staged::write(&self.0.join(SUMMARY), |out| writeln!(out, "{summary:#}"))?;
-        let page = report.render(&record, images, self.0)?;
+        let page = report.render(&record, changes, images, self.0)?;
         let page_file = Staged::write(&self.0.join(REPORT), |out| out.write_all(page.as_bytes()))?;
-        Staged::commit_all([answers_file, dialogues_file, failed_file, page_file, summary_file])?;
+        Staged::commit_all([answers_file, dialogues_file, failed_file, review_file, page_file, summary_file])?;
         Ok(record)
     }
 
@@ -99,6 +112,12 @@ impl<'a> RunFolder<'a> {
     pub fn last_review(&self) -> Option<String> {
         let recipe: Recipe = serde_json::from_slice(&std::fs::read(self.0.join(SUMMARY)).ok()?).ok()?;
         recipe.reviews.into_iter().next().map(|review| review.path)
+    }
+
+    /// A folder of version 0.1.0 has no such file, and had no review.
+    pub fn changes(&self) -> Result<Vec<Change>> {
+        let path = self.0.join(REVIEW);
+        Ok(if path.exists() { read::read_json_rows(&path)? } else { Vec::new() })
     }
 
     pub fn rows(&self) -> Result<Vec<Record>> {

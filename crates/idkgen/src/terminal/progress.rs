@@ -5,6 +5,7 @@ use idkgen_client::{Notice, Observer, Progress};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::{advice, say, signals};
+use crate::output::counted;
 
 const LINE_EVERY: Duration = Duration::from_secs(5);
 
@@ -39,7 +40,7 @@ impl Observer for ProgressDisplay {
             line += &format!(", ${cost:.4}");
         }
         if signals::is_stopping() {
-            line += &format!(", waiting for {} requests", progress.in_flight);
+            line += &format!(", waiting for {}", counted(progress.in_flight, "request"));
         }
         if progress.finished_in_batches > 0 {
             line += &format!(", {} ready in open batches", progress.finished_in_batches);

@@ -5,6 +5,7 @@ use idkgen_client::{Job, Sending, Session};
 
 use super::progress::ProgressDisplay;
 use super::{say, signals};
+use crate::output::counted;
 use crate::settings::endpoint::Target;
 use crate::terminal::runtime::block_on;
 
@@ -19,10 +20,10 @@ pub fn run(session: &mut Session<impl Job>, target: &Target, sending: Sending) -
     let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let _polite = signals::stop_politely(session.stopper());
     say!(
-        "Asking {} at {} about {} questions ({} more are cached).",
+        "Asking {} at {} about {} ({} more cached).",
         session.model().name,
         target.shown_url(),
-        progress.rows - progress.done,
+        counted(progress.rows - progress.done, "question"),
         progress.done
     );
     session.observe(ProgressDisplay::new(progress.rows));

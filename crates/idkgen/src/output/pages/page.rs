@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use minijinja::{Environment, Value};
 use serde::Serialize;
 
+use crate::output::counted;
+
 pub struct Page {
     pub template: &'static str,
     /// They run after `list.js`.
@@ -21,6 +23,9 @@ impl Page {
         templates.add_template("pager.html", include_str!("pager.html"))?;
         templates.add_template("page.html", self.template)?;
         templates.add_filter("figure", with_commas);
+        templates.add_filter("counted", |count: u64, noun: &str| {
+            counted(count, noun).replacen(&count.to_string(), &with_commas(count), 1)
+        });
         // With no "<" left in it, the JSON cannot end its script element.
         let data = serde_json::to_string(data)?.replace('<', "\\u003c");
         let script = [&[include_str!("list.js")], self.scripts].concat().join("\n");

@@ -3,7 +3,7 @@ const STANCES = data.stances.map(({ name }) => name);
 const ANSWERING = ["plain", "likely"];
 const rowsById = new Map(data.rows.map((row) => [row.id, row]));
 const twinsOf = Map.groupBy(data.rows.filter((row) => row.twin_of), (row) => row.twin_of);
-const review = new Review(`idkgen review ${location.pathname}`, (id) => rowsById.get(id)?.question, refresh);
+const review = new Review(`idkgen review ${location.pathname}`, (id) => rowsById.get(id)?.question, data.changes, refresh);
 // The cards on the page, by their row's id.
 const cards = new Map();
 let beingEdited;
@@ -17,7 +17,7 @@ const list = new List({
     stance: (row, value) => (value === "declining" ? !ANSWERING.includes(stanceOf(row)) : stanceOf(row) === value),
     basis: (row, value) => row.basis === value || row.distance === value,
     category: (row, value) => row.categories.includes(value),
-    state: (row, value) => review.changes.has(row.id) === (value === "changed"),
+    state: (row, value) => review.has(row.id) === (value === "changed"),
   },
   textOf: (row) => [row.id, row.image, row.question, ...row.votes.map(([answer]) => answer), ...repliesOf(row), row.wrong_answer ?? ""].join("\n"),
   render(rows) {
@@ -98,7 +98,7 @@ function card(row) {
         element("button", { onclick: () => toggleDrop(row) }, change.drop ? "Keep" : "Drop"),
         element("select", { ariaLabel: "Stance", onchange: (event) => setStance(row, event.target.value) }, !stance && element("option", {}), ...options),
         element("button", { onclick: () => edit(row) }, "Edit"))));
-  node.classList.toggle("changed", review.changes.has(row.id));
+  node.classList.toggle("changed", review.has(row.id));
   node.classList.toggle("dropped", Boolean(change.drop));
   cards.set(row.id, node);
   return node;
@@ -112,22 +112,28 @@ function refresh(ids = [...cards.keys()]) {
     old.replaceWith(node);
     if (hadFocus) node.focus({ preventScroll: true });
   }
-  const count = review.changes.size;
+  const count = review.ids().length;
   byId("download").textContent = `Download ${figure(count)} ${count === 1 ? "change" : "changes"}`;
   byId("download").disabled = byId("clear").disabled = count === 0;
   byId("undo").disabled = review.steps.length === 0;
-  byId("warning").textContent = !review.isSaved ? "This browser does not keep your changes. Download them before you leave."
-    : lacksEarlierChanges() ? `This run used ${data.reviews.join(", ")}. Load it first, or your download will lack its changes.` : "";
+  byId("warning").textContent = review.isSaved ? "" : "This browser does not keep your changes. Download them before you leave.";
+  showDropped();
 }
 
-function lacksEarlierChanges() {
-  const dropped = [...review.changes].filter(([id, change]) => change.drop && !rowsById.has(id));
-  const isLacking = (row) => (row.basis === "review" || row.reviewed_replies) && !review.changes.has(row.id);
-  return data.reviews.length > 0 && (dropped.length < data.dropped || data.rows.some(isLacking));
+// The rows that the run's review dropped are not in the data, so all that is known of them is their question.
+function showDropped() {
+  const ids = [...review.used].filter(([id, change]) => change.drop && !rowsById.has(id)).map(([id]) => id);
+  const line = (id) => element("p", {},
+    element("button", { onclick: () => toggleDrop({ id }), ariaLabel: `${review.of(id).drop ? "Bring back" : "Drop"} ${id}` }, review.of(id).drop ? "Bring back" : "Drop"),
+    ` ${review.of(id).question ?? ""} `, element("span", { className: "soft small" }, id));
+  const box = byId("dropped");
+  box.hidden = ids.length === 0;
+  box.firstChild.textContent = `Dropped in an earlier review: ${figure(ids.length)}`;
+  box.lastChild.replaceChildren(...(box.open ? ids.map(line) : []));
 }
 
 function download() {
-  const unfinished = [...review.changes.keys()].map((id) => rowsById.get(id)).find((row) => row && needsOwnReply(row));
+  const unfinished = review.ids().map((id) => rowsById.get(id)).find((row) => row && needsOwnReply(row));
   if (unfinished) {
     list.showOnly({ search: unfinished.id, state: "changed" });
     byId("warning").textContent = `${unfinished.id} needs a reply before the review can be used.`;
@@ -165,6 +171,7 @@ onkeydown = (event) => {
   action();
 };
 
+byId("dropped").ontoggle = showDropped;
 byId("undo").onclick = () => review.undo();
 byId("clear").onclick = () => review.clear();
 byId("download").onclick = download;

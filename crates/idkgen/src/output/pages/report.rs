@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Basis, Category, Stance};
+use idkgen_data::select::Change;
 use idkgen_data::{Record, Vote};
 use minijinja::context;
 use minijinja::value::Serde;
@@ -13,7 +14,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::page::{Page, link_to_images};
-use crate::output::record::{RunRecord, describe_omission};
+use crate::output::record::{LeftOutExample, RunRecord, describe_omission};
 
 const PAGE: Page =
     Page { template: include_str!("report.html"), scripts: &[include_str!("review.js"), include_str!("report.js")] };
@@ -57,9 +58,8 @@ struct ListedRow<'a> {
 struct ScriptData<'a> {
     rows: &'a [Box<RawValue>],
     images: Option<&'a str>,
-    /// The files of the review that this run had, and how many rows it dropped.
-    reviews: Vec<&'a str>,
-    dropped: usize,
+    /// The review that this run had.
+    changes: &'a [Change],
     stances: &'a [StanceInWords],
     bases: BTreeMap<Basis, &'static str>,
 }
@@ -74,6 +74,13 @@ struct StanceInWords {
 struct Count {
     label: String,
     rows: usize,
+}
+
+#[derive(Serialize)]
+struct LeftOut<'a> {
+    label: String,
+    rows: usize,
+    examples: &'a [LeftOutExample],
 }
 
 impl Report {
@@ -95,7 +102,7 @@ impl Report {
         }
     }
 
-    pub fn render(self, run: &RunRecord, images: Option<&Path>, folder: &Path) -> Result<String> {
+    pub fn render(self, run: &RunRecord, changes: &[Change], images: Option<&Path>, folder: &Path) -> Result<String> {
         let images = images.map(|images| link_to_images(images, folder)).transpose()?;
         let stances = Stance::ALL.map(|stance| StanceInWords { name: stance.name(), means: lesson(stance) });
         let lessons = self.by_stance.iter().map(|(&stance, by_basis)| {
@@ -119,8 +126,7 @@ impl Report {
         let data = ScriptData {
             rows: &self.listed,
             images: images.as_deref(),
-            reviews: run.recipe.reviews.iter().map(|review| review.path.as_str()).collect(),
-            dropped: run.selection.dropped_in_review,
+            changes,
             stances: &stances,
             bases: self.by_stance.values().flat_map(BTreeMap::keys).map(|&basis| (basis, source(basis))).collect(),
         };
@@ -171,11 +177,13 @@ fn source(basis: Basis) -> &'static str {
     }
 }
 
-fn left_out(run: &RunRecord) -> Vec<Count> {
+fn left_out(run: &RunRecord) -> Vec<LeftOut<'_>> {
     let selection = &run.selection;
-    let count = |rows, label: &str| Count { rows, label: label.into() };
-    let doubted =
-        selection.left_out.iter().map(|(&why, &rows)| count(rows, &format!("doubted, {}", describe_omission(why))));
+    let count = |rows, label: &str| LeftOut { rows, label: label.into(), examples: &[] };
+    let doubted = selection.left_out.iter().map(|(why, &rows)| LeftOut {
+        examples: run.left_out_examples.get(why).map_or(&[], Vec::as_slice),
+        ..count(rows, &format!("doubted, {}", describe_omission(*why)))
+    });
     let mut counts: Vec<_> = doubted.collect();
     if let Some(predictions) = &selection.predictions {
         counts.extend([

@@ -1,30 +1,40 @@
-// A reviewer's changes, kept in the browser's storage. They outlive the page: a row that a review dropped is gone from
-// the next report, and must still be in the next file.
+// The review that the run had, with a reviewer's own changes over it. Those are kept in the browser's storage.
 class Review {
   static MOST_UNDONE = 200;
 
-  // `questionOf` gives the question that an id has on this page.
-  constructor(key, questionOf, onChange) {
-    Object.assign(this, { key, questionOf, onChange, changes: new Map(), questions: new Map(), steps: [], isSaved: true });
+  // `questionOf` gives the question that an id has on this page, and `used` has the lines of the run's review.
+  constructor(key, questionOf, used, onChange) {
+    Object.assign(this, { key, questionOf, onChange, own: new Map(), steps: [], isSaved: true });
+    this.used = new Map(used.map(({ question_id, ...change }) => [question_id, change]));
     this.load();
     addEventListener("storage", () => { this.load(); onChange(); });
     addEventListener("pageshow", (event) => { if (event.persisted) { this.load(); onChange(); } });
-    addEventListener("beforeunload", (event) => { if (!this.isSaved && this.changes.size) event.preventDefault(); });
+    addEventListener("beforeunload", (event) => { if (!this.isSaved && this.own.size) event.preventDefault(); });
   }
 
   load() {
     try {
-      const { changes = [], questions = [], steps = [] } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
-      const isOfOtherData = questions.some(([id, question]) => ![undefined, question].includes(this.questionOf(id)));
-      if (!isOfOtherData) Object.assign(this, { changes: new Map(changes), questions: new Map(questions), steps });
+      const { own = [], steps = [] } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
+      if (own.every(([id, change]) => this.isOfThisData(id, change))) Object.assign(this, { own: new Map(own), steps });
+      this.forgetEmpty();
     } catch {
       this.isSaved = false;
     }
   }
 
+  isOfThisData(id, { question }) {
+    return !question || [undefined, question].includes(this.questionOf(id));
+  }
+
+  // An entry with no change only serves to take back the run's. Kept longer, it would hide a later review's.
+  forgetEmpty() {
+    for (const id of this.own.keys()) if (!this.has(id) && !this.used.has(id)) this.own.delete(id);
+  }
+
   save(ids) {
+    this.forgetEmpty();
     try {
-      localStorage.setItem(this.key, JSON.stringify({ changes: [...this.changes], questions: [...this.questions], steps: this.steps }));
+      localStorage.setItem(this.key, JSON.stringify({ own: [...this.own], steps: this.steps }));
       this.isSaved = true;
     } catch {
       this.isSaved = false;
@@ -33,14 +43,20 @@ class Review {
   }
 
   of(id) {
-    return this.changes.get(id) ?? {};
+    return this.own.get(id) ?? this.used.get(id) ?? {};
+  }
+
+  has(id) {
+    const { drop, stance, responses } = this.of(id);
+    return Boolean(drop || stance || responses);
+  }
+
+  ids() {
+    return [...new Set([...this.used.keys(), ...this.own.keys()])].filter((id) => this.has(id));
   }
 
   put(id, change) {
-    const given = Object.entries(change).filter(([, value]) => value !== undefined);
-    if (given.some(([key]) => key !== "note")) this.changes.set(id, Object.fromEntries(given));
-    else this.changes.delete(id);
-    if (this.questionOf(id)) this.questions.set(id, this.questionOf(id));
+    this.own.set(id, { ...change, question: this.questionOf(id) ?? change.question });
   }
 
   // One step to undo. Each edit is an id with the keys to set; `undefined` takes a key back.
@@ -58,25 +74,43 @@ class Review {
   }
 
   clear() {
-    this.change([...this.changes.keys()].map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined, note: undefined })));
+    this.change(this.ids().map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined, note: undefined })));
   }
 
   asFile() {
-    return [...this.changes].map(([id, change]) => `${JSON.stringify({ question_id: id, ...change })}\n`).join("");
+    const line = (id) => {
+      const { question, drop, stance, responses, note } = this.of(id);
+      return `${JSON.stringify({ question_id: id, question, drop, stance, responses, note })}\n`;
+    };
+    return this.ids().map(line).join("");
   }
 
-  // Throws at the first line that is not a change, and then takes none.
+  // Throws at the first line that is not a change of this data, and then takes none.
   addFile(text, stances) {
     const edit = (line, at) => {
       if (!line.trim()) return [];
-      try {
-        const { question_id: id, drop, stance, responses, note } = JSON.parse(line);
-        const isValid = id != null && [undefined, true, false].includes(drop) && (stance === undefined || stances.includes(stance))
-          && (responses === undefined || responses.every((reply) => typeof reply === "string"));
-        if (isValid) return [{ id: String(id), ...JSON.parse(JSON.stringify({ drop, stance, responses, note })) }];
-      } catch {}
-      throw new Error(`Line ${at + 1} is not a change as this page writes them, so nothing was loaded.`);
+      const change = Review.parse(line, stances);
+      if (!change) throw new Error(`Line ${at + 1} is not as this page writes them, so nothing was loaded. Give a file of your own to --review.`);
+      if (!this.isOfThisData(change.id, change)) throw new Error(`Line ${at + 1} is about another question than ${change.id} is here, so nothing was loaded.`);
+      return [change];
     };
-    this.change(text.split("\n").flatMap(edit));
+    this.change(text.split(/\r\n?|\n/).flatMap(edit));
+  }
+
+  static parse(line, stances) {
+    try {
+      const { question_id: id, ...change } = JSON.parse(line);
+      const tests = {
+        question: (text) => typeof text === "string",
+        note: (text) => typeof text === "string",
+        drop: (drop) => typeof drop === "boolean",
+        stance: (stance) => stances.includes(stance),
+        responses: (replies) => replies.length > 0 && replies.every((reply) => typeof reply === "string" && reply.trim()),
+      };
+      const isValid = id != null && Object.entries(change).every(([key, value]) => Object.hasOwn(tests, key) && tests[key](value));
+      return isValid ? { id: String(id), ...change } : undefined;
+    } catch {
+      return undefined;
+    }
   }
 }

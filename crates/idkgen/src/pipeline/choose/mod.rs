@@ -6,15 +6,16 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail};
 use idkgen_abstain::text::trainer_markup;
-use idkgen_abstain::{Category, Stance};
+use idkgen_abstain::{Category, Stance, VoteReader};
 use idkgen_data::Question;
 use idkgen_data::select::{
-    self, Additions, Funnel, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected, Selection, TwinOptions,
+    self, Additions, Change, Funnel, Omission, Options, PredictionOptions, Repertoire, Reviewed, Rule, Selected,
+    Selection, TwinOptions,
 };
 use idkgen_eval::AnswerSheet;
 
 use super::read::{Input, ModelAnswers};
-use crate::output::record::SelectionCounts;
+use crate::output::record::{LeftOutExample, SelectionCounts};
 use crate::prompts::PromptSet;
 use crate::settings::config::Config;
 use crate::settings::flags::{InputFlags, SelectFlags, Shard};
@@ -127,6 +128,22 @@ impl Chosen {
         } else {
             ReplySource::Writer
         }
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.reviewed.changes
+    }
+
+    pub fn left_out_examples(&self, reader: &VoteReader) -> BTreeMap<Omission, Vec<LeftOutExample>> {
+        let example = |question: &Question| LeftOutExample {
+            question: question.text.to_string(),
+            votes: reader.read(&question.text, &question.answers).list(),
+        };
+        self.funnel
+            .left_out_examples
+            .iter()
+            .map(|(&why, questions)| (why, questions.iter().map(example).collect()))
+            .collect()
     }
 
     pub fn rows_to_write(&self) -> Vec<&Selected> {

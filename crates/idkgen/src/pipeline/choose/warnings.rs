@@ -6,6 +6,7 @@ use idkgen_abstain::Basis;
 use idkgen_data::select::{Funnel, Omission, Options, PredictionCounts, Rule, Selected};
 
 use super::Chosen;
+use crate::output::counted;
 use crate::output::record::{describe_omissions, describe_predictions, describe_twins};
 use crate::prompts::PromptSet;
 
@@ -65,8 +66,8 @@ impl Chosen {
         };
         if let Some(row) = self.rows.iter().find(is_overruled) {
             tracing::warn!(
-                "{} rows have another stance than the input gives them, such as {:?}. A stance is worked out from the votes; to set one, use --review",
-                self.rows.iter().filter(is_overruled).count(),
+                "the input gives another stance to {}, such as {:?}. A stance is worked out from the votes; to set one, use --review",
+                counted(self.rows.iter().filter(is_overruled).count(), "row"),
                 row.question.id
             );
         }
@@ -88,14 +89,14 @@ impl Chosen {
         }
         if let Some(first) = orphaned.iter().min() {
             tracing::warn!(
-                "{} questions have a twin in the data and are not answered on their own photo, such as {first:?}, so their wording alone says to decline; drop their twins too",
-                orphaned.len()
+                "the data has a twin and no answer on the original photo for {}, such as {first:?}, so the wording alone says to decline; drop those twins too",
+                counted(orphaned.len(), "question")
             );
         }
         if let [first, ..] = &self.reviewed.unmatched[..] {
             tracing::warn!(
-                "{} questions of the review are not among the selected rows, such as {first:?}; a review changes rows, and adds none",
-                self.reviewed.unmatched.len()
+                "the review names {} not among the selected rows, such as {first:?}; a review changes rows, and adds none",
+                counted(self.reviewed.unmatched.len(), "question")
             );
         }
     }
