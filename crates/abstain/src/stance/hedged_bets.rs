@@ -82,8 +82,12 @@ impl Panel<'_> {
             let takes = |side| clauses().any(|clause| takes_side(clause, side));
             return takes(Polarity::Yes) && takes(Polarity::No);
         }
-        clauses().any(|clause| self.lists_rivals(clause) || self.pairs_it_with_a_rival(clause))
-            || parts.iter().any(|part| self.answers_anew(part))
+        // With other spacing, the answer's own words would be taken for rivals.
+        let has_its_words = clauses().any(|clause| self.phrase(&clause.words).has(Use::Answer));
+        let has_a_rival = |part: &Part| {
+            self.lists_rivals(&part.clause) || self.pairs_it_with_a_rival(&part.clause) || self.answers_anew(part)
+        };
+        has_its_words && parts.iter().any(has_a_rival)
     }
 
     fn evades(&self, clause: &Clause) -> bool {
