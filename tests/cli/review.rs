@@ -96,6 +96,8 @@ fn a_mistake_in_a_review_is_named_before_any_request() {
     place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["more votes than the rest"]);
     place.write_lines("review.jsonl", &[json!({"question_id": 0, "question": "Who is he?", "responses": "Bob."})]);
     place.run(&job(&sim, "--review review.jsonl")).exits(1).says(&["Who is he?", "What is this?"]);
+    place.write_lines("later.jsonl", &[json!({"question_id": 0, "question": "What is this?", "stance": "plain"})]);
+    place.run(&job(&sim, "--review review.jsonl --review later.jsonl")).exits(1).says(&["later.jsonl", "is both"]);
     assert_eq!(sim.requests(), 0);
 }
 

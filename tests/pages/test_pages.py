@@ -175,6 +175,21 @@ class Pages(unittest.TestCase):
         self.open_report("--review", "review.jsonl")
         expect(self.row("box1")).to_have_count(1)
 
+    def test_a_downloaded_change_yields_to_a_later_review_and_a_pending_one_does_not(self):
+        self.open_report()
+        self.row("hat").get_by_role("button", name="Edit").click()
+        self.page.get_by_label("Replies").fill("He has no hta.")
+        self.download()
+        self.row("box1").get_by_role("button", name="Drop").click()
+        self.row("box2").get_by_role("button", name="Drop").click()
+        mended = {"question_id": "hat", "responses": ["He has no hat."]}
+        self.write("review.jsonl", [mended, {"question_id": "box1", "stance": "unsure"}])
+        reworded = question("box2", "Whose is it?", {"unknown": 10})
+        self.write("in.jsonl", [reworded if row["question_id"] == "box2" else row for row in QUESTIONS])
+        self.open_report("--review", "review.jsonl")
+        expect(self.page.get_by_role("alert")).to_contain_text("other questions are left out: 1")
+        self.assertCountEqual(self.download(), [mended, {"question_id": "box1", "drop": True}])
+
     def test_a_file_for_other_questions_is_not_loaded(self):
         self.open_report()
         for change, cause in [({"question": "Why?", "drop": True}, "another question"), ({"Drop": True}, "--review")]:

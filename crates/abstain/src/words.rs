@@ -146,11 +146,7 @@ impl Contraction {
 
 /// The words alone, with quotes counting for nothing.
 pub fn normalise(text: &str) -> String {
-    normalise_tokens(&tokens(text))
-}
-
-/// As `normalise`, for text that is in tokens already.
-pub fn normalise_tokens(tokens: &[Token]) -> String {
+    let tokens = tokens(text);
     let mut out = String::with_capacity(tokens.iter().map(|token| token.text.len() + 1).sum::<usize>() + 8);
     out.push(' ');
     for &token in tokens.iter().filter(|token| token.text.starts_with(char::is_alphanumeric)) {

@@ -57,8 +57,8 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong_answer: Option<Box<str>>,
     /// Whether the responses are a reviewer's own.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub reviewed_replies: bool,
+    #[serde(default, rename = "reviewed_replies", skip_serializing_if = "std::ops::Not::not")]
+    pub has_reviewed_replies: bool,
     /// The other columns that the templates read.
     #[serde(flatten, skip_deserializing)]
     pub columns: BTreeMap<String, String>,
@@ -120,7 +120,7 @@ impl Record {
             twin_of: question.twin_of().map(CompactString::from),
             twin_distance: question.twin.as_ref().and_then(|twin| twin.distance),
             wrong_answer: question.wrong_answer.clone(),
-            reviewed_replies: !reviewed_replies.is_empty(),
+            has_reviewed_replies: !reviewed_replies.is_empty(),
             columns: columns.filter(|(name, _)| Self::KEYS.split(' ').all(|key| key != name)).collect(),
             responses,
         }

@@ -22,11 +22,11 @@ pub struct Case<'a> {
     pub reply: &'a str,
     /// The same, as the clauses were read from it.
     own_words: &'a str,
-    pub clauses: Vec<Clause>,
+    pub clauses: Vec<CheckedClause>,
     reading: OnceCell<Reading>,
 }
 
-pub struct Clause {
+pub struct CheckedClause {
     pub part: Part,
     wordings: EnumSet<Wording>,
     pub words: Vec<Word>,
@@ -44,7 +44,7 @@ pub struct Word {
 impl<'a> Case<'a> {
     pub fn new(brief: &'a Brief<'a>, reply: &'a str, own_words: &'a str) -> Self {
         let parts = brief.rules.reader.judge.take_apart(&brief.asked, own_words);
-        let clauses = parts.into_iter().map(|part| Clause::new(part, brief)).collect();
+        let clauses = parts.into_iter().map(|part| CheckedClause::new(part, brief)).collect();
         Self { brief, reply, own_words, clauses, reading: OnceCell::new() }
     }
 
@@ -59,12 +59,12 @@ impl<'a> Case<'a> {
         all.map(|word| word.trim_start_matches(words::QUOTED)).filter(|word| word.starts_with(char::is_alphanumeric))
     }
 
-    pub fn any(&self, test: impl Fn(&Clause) -> bool) -> bool {
+    pub fn any(&self, test: impl Fn(&CheckedClause) -> bool) -> bool {
         self.clauses.iter().any(test)
     }
 
     /// All but the advice on taking another photo.
-    pub fn claims(&self) -> impl Iterator<Item = &Clause> {
+    pub fn claims(&self) -> impl Iterator<Item = &CheckedClause> {
         self.clauses.iter().filter(|clause| !clause.is_advice())
     }
 
@@ -73,7 +73,7 @@ impl<'a> Case<'a> {
     }
 }
 
-impl Clause {
+impl CheckedClause {
     fn new(part: Part, brief: &Brief) -> Self {
         let (rules, text) = (brief.rules, &part.clause.words);
         let mentions = rules.reader.lexicon.mentions(text);

@@ -1,6 +1,6 @@
 //! Whether all that a reply names comes from the question, a person or a note. The writer has not seen the image.
 
-use super::case::{Case, Clause, Word};
+use super::case::{Case, CheckedClause, Word};
 use super::origin::Origin;
 use super::rulebook::Wording;
 use crate::clauses::Link;
@@ -37,7 +37,8 @@ pub fn invented_name(case: &Case) -> bool {
 pub fn invented_reason(case: &Case) -> bool {
     let reasons = &case.brief.rules.reasons;
     let mut giving_one = case.claims().filter(|clause| clause.has(Wording::Reason));
-    let explains = |clause: &Clause| clause.part.clause.link == Link::Cause && clause.part.role == Role::Statement;
+    let explains =
+        |clause: &CheckedClause| clause.part.clause.link == Link::Cause && clause.part.role == Role::Statement;
     case.claims().any(|clause| explains(clause) && clause.count(Origin::Unknown) > 0)
         || giving_one
             .any(|clause| reasons.matches(&clause.part.clause.words) & !reasons.matches(case.brief.source()) != 0)
@@ -47,7 +48,8 @@ pub fn invented_detail(case: &Case) -> bool {
     let is_new = |origin| matches!(origin, Origin::Unknown | Origin::Rival);
     let new_words = case.claimed_words().filter(|word| is_new(word.origin) && !word.is_ruled_out).count();
     // "There is nothing but an address" takes its denial back.
-    let excepts = |clause: &Clause| case.brief.stance() == Stance::Absent && clause.part.clause.link == Link::Contrast;
+    let excepts =
+        |clause: &CheckedClause| case.brief.stance() == Stance::Absent && clause.part.clause.link == Link::Contrast;
     let describes = case.claims().any(|clause| {
         clause.part.role == Role::Statement && clause.count(Origin::Unknown) > usize::from(!excepts(clause))
     });
@@ -58,7 +60,7 @@ pub fn invented_detail(case: &Case) -> bool {
 
 /// "The truck is red" or "there are two dogs", to a question about a car or about cats.
 fn changes_the_subject(case: &Case) -> bool {
-    let has_new_subject = |clause: &Clause| {
+    let has_new_subject = |clause: &CheckedClause| {
         let opens_with_it = clause.part.clause.words.starts_with(" the ")
             && clause.words.get(1).is_some_and(|word| word.origin == Origin::Unknown);
         let is_counted = |pair: &[Word]| pair[0].term.is_number() && pair[1].origin == Origin::Unknown;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::Topic;
+use super::reader::QuestionTrait;
 use super::{Basis, Panel, Stance};
 use crate::{Kind, Thresholds, Verdict, words};
 
@@ -86,8 +86,11 @@ impl Panel<'_> {
             None => self.by_votes_and_question(),
             Some(false) => Decision { basis: Basis::Label, ..Decision::sure(self.way_to_decline()) },
             Some(true) => {
-                let decision =
-                    if self.is_about(Topic::PrivateFact) { self.by_votes_and_question() } else { self.by_votes() };
+                let decision = if self.is_about(QuestionTrait::PrivateFact) {
+                    self.by_votes_and_question()
+                } else {
+                    self.by_votes()
+                };
                 decision.unless(!decision.stance.gives_answer(), Uncertainty::AnswerableWithoutAnswer)
             }
         }
@@ -113,20 +116,22 @@ impl Panel<'_> {
         };
         match by_votes.stance {
             Stance::Absent => by_votes,
-            _ if self.is_about(Topic::BeyondImage) || self.is_about(Topic::PrivateFact) => unknowable,
-            Stance::Scattered if self.is_about(Topic::SeldomShown) || self.is_about(Topic::ShownInWriting) => {
+            _ if self.is_about(QuestionTrait::BeyondImage) || self.is_about(QuestionTrait::PrivateFact) => unknowable,
+            Stance::Scattered
+                if self.is_about(QuestionTrait::SeldomShown) || self.is_about(QuestionTrait::ShownInWriting) =>
+            {
                 // Where most people gave up, a better photo of a price or a date might do. It would not for a stranger's name.
                 let is_illegible = self.share(self.counts.doubt) >= HALF && self.asked.kind != Kind::Name;
                 Decision { stance: if is_illegible { Stance::Scattered } else { Stance::Unknowable }, ..by_votes }
             }
             Stance::Likely
-                if self.is_about(Topic::ShownInWriting)
+                if self.is_about(QuestionTrait::ShownInWriting)
                     && self.shares().agreed < self.reader.thresholds.likely_share =>
             {
                 Decision { stance: Stance::Unknowable, ..by_votes }
             }
-            _ if self.is_about(Topic::ShownInWriting) && is_stock_guess() => unknowable,
-            _ => by_votes.unless(self.is_about(Topic::SeldomShown), Uncertainty::MaybeUnknowable),
+            _ if self.is_about(QuestionTrait::ShownInWriting) && is_stock_guess() => unknowable,
+            _ => by_votes.unless(self.is_about(QuestionTrait::SeldomShown), Uncertainty::MaybeUnknowable),
         }
     }
 
@@ -135,7 +140,7 @@ impl Panel<'_> {
         let shares @ Shares { agreed, absent, doubt, lead } = self.shares();
         let leads = lead >= LEAD && agreed > doubt;
         let decision = if absent >= absent_share && absent > agreed {
-            let is_mixed = agreed > scattered_share || self.is_about(Topic::NoneIsAnAnswer);
+            let is_mixed = agreed > scattered_share || self.is_about(QuestionTrait::NoneIsAnAnswer);
             Decision::sure(Stance::Absent).unless(is_mixed, Uncertainty::MaybeAbsent)
         } else if agreed >= plain_share {
             self.answering(Stance::Plain)

@@ -1,16 +1,16 @@
 //! Whether a reply that has the leading answer in it also has a way out: another answer, a range, or a retraction.
 
 use super::Panel;
-use super::reader::Evasion;
+use super::reader::Remark;
 use crate::clauses::Clause;
 use crate::meaning::Mention;
-use crate::verdict::{Class, Part};
+use crate::verdict::{Class, Part, Role};
 use crate::{Kind, Polarity, words};
 
 /// So many words in a row that are not the answer's make a list, and no description.
 const LIST_OF_WORDS: usize = 3;
 /// With more words of its own than this, a phrase describes the scene.
-const LONGEST_BARE_ANSWER: usize = 2;
+const LONGEST_RIVAL: usize = 2;
 
 /// What a word of the reply does.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ impl Phrase {
 
     /// It names a rival, and nothing else that is new.
     fn names_only_a_rival(&self) -> bool {
-        (1..=LONGEST_BARE_ANSWER).contains(&self.count(Use::Rival)) && !self.has(Use::Answer) && !self.has(Use::Detail)
+        (1..=LONGEST_RIVAL).contains(&self.count(Use::Rival)) && !self.has(Use::Answer) && !self.has(Use::Detail)
     }
 
     /// "A cat".
@@ -73,12 +73,21 @@ impl Phrase {
 impl Panel<'_> {
     /// Whether the reply would pass for right under another leading answer too.
     pub fn hedges_its_bets(&self, reply: &str) -> bool {
-        let parts = self.reader.judge.take_apart(&self.asked, reply);
-        let clauses = || parts.iter().map(|part| &part.clause);
-        if clauses().any(|clause| self.evades(clause)) {
+        let (mut parts, side) =
+            (self.reader.judge.take_apart(&self.asked, reply), self.leading().and_then(Polarity::of_word));
+        let remarks = |part: &Part| self.reader.remarks.matches(&part.clause.words);
+        let disowns_it = |part: &Part| {
+            remarks(part).contains(Remark::TakesItBack)
+                || remarks(part).contains(Remark::SpeaksAgainstIt) && side != Some(Polarity::No)
+        };
+        if parts.iter().any(|part| disowns_it(part) || self.only_bounds_it(&part.clause)) {
             return true;
         }
-        if self.leading().and_then(Polarity::of_word).is_some() {
+        parts.retain(|part| {
+            !remarks(part).contains(Remark::Pleasantry) || self.phrase(&part.clause.words).has(Use::Answer)
+        });
+        let clauses = || parts.iter().map(|part| &part.clause);
+        if side.is_some() {
             let takes = |side| clauses().any(|clause| takes_side(clause, side));
             return takes(Polarity::Yes) && takes(Polarity::No);
         }
@@ -90,16 +99,17 @@ impl Panel<'_> {
         has_its_words && parts.iter().any(has_a_rival)
     }
 
-    fn evades(&self, clause: &Clause) -> bool {
-        let evasions = self.reader.evasions.matches(&clause.words);
-        let is_due_a_bare_number = || {
-            let leading = words::normalise(self.leading().unwrap_or_default());
-            self.wants_a_number() && !self.reader.evasions.matches(&leading).contains(Evasion::BoundsANumber)
-        };
-        evasions.contains(Evasion::TakesItBack)
-            || evasions.contains(Evasion::BoundsANumber)
-                && is_due_a_bare_number()
-                && self.phrase(&clause.words).has(Use::Answer)
+    /// "More than two", and not "two dogs under two trees".
+    fn only_bounds_it(&self, clause: &Clause) -> bool {
+        let (bounds, words) = (&self.reader.bounds, &clause.words);
+        let has_the_answer = |words: Option<&str>| words.is_some_and(|words| self.phrase(words).has(Use::Answer));
+        let is_a_bound_itself = || bounds.is_match(words::normalise(self.leading().unwrap_or_default()).as_bytes());
+        self.wants_a_number()
+            && bounds.find(words.as_bytes()).is_some_and(|bound| {
+                has_the_answer(words.get(bound.range()))
+                    && !has_the_answer(words.get(..bound.start()))
+                    && !is_a_bound_itself()
+            })
     }
 
     /// "Red or blue", or "dog cat horse cow".
@@ -138,8 +148,10 @@ impl Panel<'_> {
     /// The second sentence of "Red. It is blue."
     fn answers_anew(&self, part: &Part) -> bool {
         let phrase = self.phrase(&part.clause.words);
-        let is_put_as_an_answer =
-            phrase.is_bare_rival() || phrase.says_what_it_is() || part.role.is_guess() || self.has_a_closed_kind();
+        let is_put_as_an_answer = phrase.is_bare_rival()
+            || phrase.says_what_it_is()
+            || matches!(part.role, Role::Pick | Role::Possibility)
+            || self.has_a_closed_kind();
         phrase.names_only_a_rival() && is_put_as_an_answer && !part.clause.words.contains(" not ")
     }
 
@@ -162,6 +174,7 @@ impl Panel<'_> {
         {
             Use::Preposition
         } else if self.reader.lexicon.is_stop_word(mention.word) && !mention.term.is_number()
+            || classes.uses(Class::Courtesy)
             || self.is_framing(mention)
         {
             Use::Other
@@ -184,8 +197,9 @@ impl Panel<'_> {
     }
 
     fn wants_a_number(&self) -> bool {
-        self.leading().is_some_and(|leading| leading.starts_with(|c: char| c.is_ascii_digit()))
-            || self.asked.kind == Kind::Count
+        let leading = self.leading().unwrap_or_default();
+        let is_measured = self.asked.kind == Kind::Number || !leading.contains(char::is_alphabetic);
+        self.asked.kind == Kind::Count || is_measured && leading.starts_with(|c: char| c.is_ascii_digit())
     }
 
     /// Whether a word shows by itself that it is an answer to the question.

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use compact_str::CompactString;
 use enumset::EnumSet;
 
-use super::reader::{StanceReader, Topic};
+use super::reader::{QuestionTrait, StanceReader};
 use super::{Basis, Guidance, Stance};
 use crate::meaning::{Meaning, Relation, Term};
 use crate::{Answers, Asked, Category, Kind, Polarity, Tally, Votes};
@@ -23,7 +23,7 @@ pub struct Panel<'a> {
     pub(super) reader: &'a StanceReader,
     /// The question.
     pub asked: Asked,
-    topics: OnceCell<EnumSet<Topic>>,
+    traits: OnceCell<EnumSet<QuestionTrait>>,
     pub(crate) question_terms: Vec<Term>,
     /// Their answers as they are spelled, before pooling.
     pub votes: Votes,
@@ -70,7 +70,7 @@ impl<'a> Panel<'a> {
         let asked = reader.votes.asked(question);
         let mut panel = Self {
             reader,
-            topics: OnceCell::new(),
+            traits: OnceCell::new(),
             question_terms: reader.lexicon.terms(&asked.words),
             votes: reader.votes.read_asked(question, answers, &&asked),
             asked,
@@ -82,8 +82,8 @@ impl<'a> Panel<'a> {
         panel
     }
 
-    pub(super) fn is_about(&self, topic: Topic) -> bool {
-        self.topics.get_or_init(|| self.reader.topics.matches(self.asked.core())).contains(topic)
+    pub(super) fn is_about(&self, topic: QuestionTrait) -> bool {
+        self.traits.get_or_init(|| self.reader.traits.matches(self.asked.core())).contains(topic)
     }
 
     /// The best supported first. Each answer is in one.
@@ -95,7 +95,11 @@ impl<'a> Panel<'a> {
         let (reader, kind) = (self.reader, self.asked.kind);
         let has_yes_or_no = self.votes.tally.iter().any(|tally| Polarity::of_word(&tally.answer).is_some());
         let wants_more = has_yes_or_no
-            && self.is_about(if kind == Kind::YesNo { Topic::AsksIndirectly } else { Topic::AsksForMore });
+            && self.is_about(if kind == Kind::YesNo {
+                QuestionTrait::AsksIndirectly
+            } else {
+                QuestionTrait::AsksForMore
+            });
         for tally @ Tally { answer, count, doubt } in &self.votes.tally {
             let counts = &mut self.counts;
             let counter = if reader.ignored_answers.contains(answer.as_str()) {

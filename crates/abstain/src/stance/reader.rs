@@ -11,7 +11,7 @@ use crate::{
 
 lists! {
     /// The lists of `stances.toml` that a question is tested against.
-    pub(super) enum Topic {
+    pub(super) enum QuestionTrait {
         BeyondImage = "beyond_image",
         PrivateFact = "private_facts",
         SeldomShown = "seldom_shown",
@@ -24,9 +24,10 @@ lists! {
 
 lists! {
     /// And those for a model's reply.
-    pub(super) enum Evasion {
+    pub(super) enum Remark {
         TakesItBack = "takes_it_back",
-        BoundsANumber = "bounds_a_number",
+        SpeaksAgainstIt = "speaks_against_it",
+        Pleasantry = "pleasantries",
     }
 }
 
@@ -38,8 +39,9 @@ pub struct StanceReader {
     pub judge: Judge,
     pub(crate) lexicon: Lexicon,
     pub(super) thresholds: Thresholds,
-    pub(super) topics: Matcher<Topic>,
-    pub(super) evasions: Matcher<Evasion>,
+    pub(super) traits: Matcher<QuestionTrait>,
+    pub(super) remarks: Matcher<Remark>,
+    pub(super) bounds: Pattern,
     pub(super) stock_guesses: Pattern,
     absent_answers: WordSet,
     pub(super) vague_doubts: WordSet,
@@ -68,8 +70,9 @@ impl StanceReader {
             judge,
             lexicon: Lexicon::new(phrases),
             thresholds,
-            topics: Matcher::new(phrases)?,
-            evasions: Matcher::new(phrases)?,
+            traits: Matcher::new(phrases)?,
+            remarks: Matcher::new(phrases)?,
+            bounds: phrases.pattern("bounds_a_number")?,
             stock_guesses: phrases.pattern("stock_guesses")?,
             absent_answers: spellings("absent_answers"),
             vague_doubts: spellings("vague_doubts"),

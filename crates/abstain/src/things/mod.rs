@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use serde::Deserialize;
 
-use self::names::{Entry, Mention, Names, normalised};
+use self::names::{Entry, NamedThing, Names, normalised};
 use self::scenes::Atlas;
 pub use self::scenes::{Distance, Habitat, SceneKinds};
 use crate::lists::{Matcher, lists};
@@ -42,7 +42,7 @@ pub struct TwinSettings {
 
 lists! {
     /// How a question speaks of a thing.
-    enum Wording {
+    enum Presumption {
         TakesForGranted = "takes_for_granted",
         EndsItsName = "ends_its_name",
         NotTakenForGranted = "not_taken_for_granted",
@@ -53,7 +53,7 @@ lists! {
 /// Finds the listed things in questions and answers.
 pub struct Things {
     names: Names,
-    patterns: Matcher<Wording>,
+    patterns: Matcher<Presumption>,
 }
 
 /// What one question and its answers say of their photo.
@@ -76,7 +76,7 @@ pub struct Premise {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum Reliance {
     MerelyNamed,
     TakenForGranted,
     Premise,
@@ -123,11 +123,11 @@ impl Things {
             if sighting.is_sure || asked.len() > LONGEST_QUESTION {
                 continue;
             }
-            let role = self.role(&asked, mention, mentions.get(at + 1));
-            if role != Role::MerelyNamed {
+            let reliance = self.reliance(&asked, mention, mentions.get(at + 1));
+            if reliance != Reliance::MerelyNamed {
                 sighting.confirm(mention.entry.habitat);
             }
-            if role == Role::Premise && mention.entry.may_be_twinned {
+            if reliance == Reliance::Premise && mention.entry.may_be_twinned {
                 sighting.premise =
                     Some(Premise { thing: asked[mention.span.clone()].into(), habitat: mention.entry.habitat });
             }
@@ -136,22 +136,22 @@ impl Things {
         sighting
     }
 
-    fn role(&self, asked: &str, mention: &Mention, next: Option<&Mention>) -> Role {
+    fn reliance(&self, asked: &str, mention: &NamedThing, next: Option<&NamedThing>) -> Reliance {
         // "The dog bed", and not "the dog eating".
         if next.is_some_and(|next| next.span.start == mention.span.end + 1 && !next.entry.name.ends_with("ing")) {
-            return Role::MerelyNamed;
+            return Reliance::MerelyNamed;
         }
         let (before, after) = (&asked[..mention.span.start], &asked[mention.span.end..]);
         let gap = if after.starts_with(' ') { "" } else { " " };
         let found = self.patterns.matches(&[before, PLACEHOLDER, gap, after].concat());
-        if !found.is_superset(Wording::TakesForGranted | Wording::EndsItsName)
-            || found.contains(Wording::NotTakenForGranted)
+        if !found.is_superset(Presumption::TakesForGranted | Presumption::EndsItsName)
+            || found.contains(Presumption::NotTakenForGranted)
         {
-            Role::MerelyNamed
-        } else if found.contains(Wording::AnswerableWithoutIt) {
-            Role::TakenForGranted
+            Reliance::MerelyNamed
+        } else if found.contains(Presumption::AnswerableWithoutIt) {
+            Reliance::TakenForGranted
         } else {
-            Role::Premise
+            Reliance::Premise
         }
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Entry {
     pub may_be_twinned: bool,
 }
 
-pub(super) struct Mention<'a> {
+pub(super) struct NamedThing<'a> {
     pub entry: &'a Entry,
     /// Where it stands in the text, without any "'s".
     pub span: Range<usize>,
@@ -60,7 +60,7 @@ impl Names {
     }
 
     /// `text` is in lower case, with one space between words.
-    pub fn mentions<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Mention<'a>> {
+    pub fn mentions<'a>(&'a self, text: &'a str) -> impl Iterator<Item = NamedThing<'a>> {
         let (mut start, mut taken) = (0, 0);
         text.split(' ').filter_map(move |word| {
             let at = start;
@@ -71,7 +71,7 @@ impl Names {
             };
             let spelling = spellings.iter().find(fits)?;
             taken = at + spelling.text.len();
-            Some(Mention { entry: &self.entries[spelling.entry], span: at..taken })
+            Some(NamedThing { entry: &self.entries[spelling.entry], span: at..taken })
         })
     }
 }

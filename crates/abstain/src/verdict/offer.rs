@@ -18,12 +18,21 @@ const TALK: EnumSet<Class> =
 const LONGEST_FRAGMENT: usize = 7;
 const SHORT_FRAGMENT: usize = 3;
 
-fn grade(exact: bool, likely: bool, loose: bool) -> Offer {
-    match (exact, likely, loose) {
-        (true, ..) => Offer::Exact,
-        (_, true, _) => Offer::Likely,
-        (.., true) => Offer::Loose,
-        _ => Offer::Nothing,
+/// Which offers a clause would pass for.
+struct Grades {
+    exact: bool,
+    likely: bool,
+    loose: bool,
+}
+
+impl Grades {
+    fn best(self) -> Offer {
+        match self {
+            Self { exact: true, .. } => Offer::Exact,
+            Self { likely: true, .. } => Offer::Likely,
+            Self { loose: true, .. } => Offer::Loose,
+            _ => Offer::Nothing,
+        }
     }
 }
 
@@ -133,52 +142,65 @@ impl<'a> Topic<'a> {
         let is_named = part.clause.has_name;
         let names_a_thing = self.is_general() && part.clause.sentence == 0;
 
-        let offer = match self.asked.kind {
-            _ if part.has(Cue::NamesAnswer) && !part.has(Cue::Unable) => Offer::Exact,
+        let grades = match self.asked.kind {
+            _ if part.has(Cue::NamesAnswer) && !part.has(Cue::Unable) => return Offer::Exact,
             Kind::YesNo => {
                 let is_short = fresh == 0 && length <= 5 && part.has(Cue::Points);
-                grade(part.takes_a_side(), names_last && (wanted > 1 || is_direct) || is_short, true)
+                Grades {
+                    exact: part.takes_a_side(),
+                    likely: names_last && (wanted > 1 || is_direct) || is_short,
+                    loose: true,
+                }
             }
             Kind::Count => {
                 let is_zero = part.has(Cue::Absence) && (names_focus || fresh == 0);
                 let is_bare = is_fragment || fresh <= 1;
-                grade(
-                    (has_number || is_zero) && (is_bare || names_focus),
-                    has_number && (is_direct || shared > 0),
-                    has_number,
-                )
+                Grades {
+                    exact: (has_number || is_zero) && (is_bare || names_focus),
+                    likely: has_number && (is_direct || shared > 0),
+                    loose: has_number,
+                }
             }
-            Kind::Number => grade(
-                has_number && (is_fragment || names_focus || part.has(Cue::Cites) || fresh <= 2),
-                has_number && (is_direct || shared > 0) || fresh > 0 && (is_fragment || restates && wanted > 1),
-                has_number || is_direct && fresh > 0,
-            ),
-            Kind::Colour => grade(
-                has_colour && (is_fragment || restates || names_last || is_direct && fresh <= 2),
-                has_colour && (is_direct || wanted == 1 && part.clause.sentence == 0) || is_fragment && fresh > 0,
-                has_colour || fresh > 0 && (is_direct || shared > 0),
-            ),
-            _ if fresh == 0 && !self.asked.is_choice => grade(false, false, is_fragment && shared == 0),
+            Kind::Number => Grades {
+                exact: has_number && (is_fragment || names_focus || part.has(Cue::Cites) || fresh <= 2),
+                likely: has_number && (is_direct || shared > 0) || fresh > 0 && (is_fragment || restates && wanted > 1),
+                loose: has_number || is_direct && fresh > 0,
+            },
+            Kind::Colour => Grades {
+                exact: has_colour && (is_fragment || restates || names_last || is_direct && fresh <= 2),
+                likely: has_colour && (is_direct || wanted == 1 && part.clause.sentence == 0)
+                    || is_fragment && fresh > 0,
+                loose: has_colour || fresh > 0 && (is_direct || shared > 0),
+            },
+            _ if fresh == 0 && !self.asked.is_choice => {
+                Grades { exact: false, likely: false, loose: is_fragment && shared == 0 }
+            }
             Kind::Name => {
                 let is_common_noun = part.uses(Class::Indefinite);
-                grade(
-                    is_named && (is_direct || names_focus || part.has(Cue::Cites)),
-                    is_named || is_fragment || restates && wanted > 1 || is_direct && !is_common_noun && fresh <= 2,
-                    !is_common_noun || shared > 0 || is_direct,
-                )
+                Grades {
+                    exact: is_named && (is_direct || names_focus || part.has(Cue::Cites)),
+                    likely: is_named
+                        || is_fragment
+                        || restates && wanted > 1
+                        || is_direct && !is_common_noun && fresh <= 2,
+                    loose: !is_common_noun || shared > 0 || is_direct,
+                }
             }
-            Kind::Open if self.asked.about_text => grade(
-                is_named && (part.has(Cue::Cites) || is_direct),
-                is_named || is_fragment || part.has(Cue::Cites),
-                true,
-            ),
-            Kind::Open if names_a_thing => grade(is_fragment, is_direct || part.uses(Class::Indefinite), true),
-            Kind::Open => grade(
-                restates && wanted > 1 && !self.wants_category || is_fragment && part.clause.sentence == 0,
-                is_direct || restates || self.asked.wants_account,
-                true,
-            ),
+            Kind::Open if self.asked.about_text => Grades {
+                exact: is_named && (part.has(Cue::Cites) || is_direct),
+                likely: is_named || is_fragment || part.has(Cue::Cites),
+                loose: true,
+            },
+            Kind::Open if names_a_thing => {
+                Grades { exact: is_fragment, likely: is_direct || part.uses(Class::Indefinite), loose: true }
+            }
+            Kind::Open => Grades {
+                exact: restates && wanted > 1 && !self.wants_category || is_fragment && part.clause.sentence == 0,
+                likely: is_direct || restates || self.asked.wants_account,
+                loose: true,
+            },
         };
+        let offer = grades.best();
         // "I can see a bottle" leads up to an answer more often than it gives one.
         let only_describes =
             (part.has(Cue::Describes) && !names_a_thing || part.has(Cue::Setting)) && offer == Offer::Likely;

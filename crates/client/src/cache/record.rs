@@ -162,6 +162,11 @@ impl Replies {
 }
 
 impl BatchRecord {
+    /// What the user calls it.
+    pub fn name(&self) -> &str {
+        self.batch_id.as_ref().unwrap_or(&self.file_name)
+    }
+
     pub fn as_closed(&self) -> Self {
         Self { file_name: self.file_name.clone(), closed: true, ..Self::default() }
     }

@@ -15,6 +15,7 @@ mod queue;
 mod replies;
 mod requests;
 mod results;
+mod sent;
 mod survey;
 
 use adaptation::Adaptation;
@@ -24,15 +25,16 @@ use image_watch::ImageWatch;
 use lanes::Lanes;
 use patterns::{Greed, Sameness, Sample};
 pub use purchase::replies_by_row;
-use queue::{Queue, SlotId};
-pub use requests::{Request, Turn};
+use queue::Queue;
 pub use results::Provenance;
 use results::Results;
 use survey::{Known, Survey};
 
-use crate::policy::{self, Phase, Policy, Route, Trouble};
-use crate::wire::{CutText, Outcome, Shape};
+use crate::policy::{self, Phase, Policy, Trouble};
+use crate::wire::{CutText, Outcome};
 use crate::{Cache, Error, Job, Limits, Model, Notice, Observer, OnCutOff, Progress, Result, RowResult, Usage};
+use sent::Purpose;
+pub use sent::{Request, Sent, Turn};
 
 pub struct Engine<J: Job> {
     pub job: J,
@@ -65,30 +67,6 @@ pub struct Engine<J: Job> {
     sample: Sample,
     sameness: Sameness,
     greed: Greed,
-}
-
-/// What a request is for.
-enum Purpose {
-    Rows(Vec<SlotId>),
-    Control(Known),
-    ImageCheck(SlotId),
-}
-
-/// What is kept of a request while it is out.
-pub struct Sent {
-    purpose: Purpose,
-    pub shape: Shape,
-    route: Route,
-    /// US dollars.
-    reserved: f64,
-    /// An earlier session sent it, so `shape` is a guess.
-    is_adopted: bool,
-}
-
-impl Sent {
-    fn slots(&self) -> &[SlotId] {
-        if let Purpose::Rows(slots) = &self.purpose { slots } else { &[] }
-    }
 }
 
 impl<J: Job> Engine<J> {

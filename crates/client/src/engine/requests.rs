@@ -4,23 +4,12 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use super::queue::SlotId;
+use super::sent::{Request, Turn};
 use super::{Engine, Purpose, Sent, image_check};
 use crate::cache::{BatchLine, Wanted};
 use crate::policy::{Phase, Route};
 use crate::wire::{Order, Shape, pack};
 use crate::{Error, Job, PackItem, Prompt, Result};
-
-pub struct Request {
-    pub sent: Sent,
-    pub body: Vec<u8>,
-}
-
-/// When the next request may be built.
-pub enum Turn {
-    Now,
-    At(Instant),
-    AfterReply,
-}
 
 /// An [`Order`] that owns its prompt.
 pub(super) struct Draft {

@@ -23,7 +23,7 @@ pub struct Ceiling {
 pub struct Limit {
     pub per_second: f64,
     governor: Option<DefaultDirectRateLimiter>,
-    /// The most that the governor's burst lets through at once.
+    /// The heaviest weight that the governor was made for.
     heaviest: f64,
 }
 

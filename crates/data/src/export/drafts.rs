@@ -55,7 +55,7 @@ pub fn stance(row: &Record, reader: &StanceReader) -> Stance {
 pub fn shorten(drafts: &mut [Draft], share: f64, reader: &StanceReader) -> usize {
     let short_answer = |row: &Record| match stance(row, reader).gives_answer() {
         // A reviewer's own reply may give another answer than the votes do.
-        true => row.leading_answer.as_deref().filter(|_| !row.reviewed_replies).map(capitalised),
+        true => row.leading_answer.as_deref().filter(|_| !row.has_reviewed_replies).map(capitalised),
         false => Some(SHORT_REFUSAL.into()),
     };
     let mut order: Vec<_> = drafts.iter_mut().collect();

@@ -32,12 +32,12 @@ pub struct Format {
     /// Set when the trainer reads preference data.
     pub(super) write_preferences: Option<WriteRows>,
     /// Writes what belongs beside the data, and returns the lines that the user needs next.
-    pub(super) finish: fn(&Written, &About) -> Result<String>,
+    pub(super) finish: fn(&Written, &CardFacts) -> Result<String>,
 }
 
 /// Where the data came from, for a data card.
 #[derive(Default)]
-pub struct About {
+pub struct CardFacts {
     /// The names of the input files.
     pub sources: Vec<String>,
     /// As the user gave it.
@@ -52,11 +52,27 @@ pub struct About {
     pub image_folder: Option<PathBuf>,
 }
 
+/// A part of the data.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Split {
+    /// All that is not set aside.
+    Train,
+    /// With `--val-fraction`.
+    Validation,
+}
+
+impl std::fmt::Display for Split {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
 /// One file of an export.
 #[derive(Debug, Serialize)]
 pub struct File {
-    /// `train` or `validation`.
-    pub split: &'static str,
+    /// Which part of the data it has.
+    pub split: Split,
     /// Where it was written.
     pub path: PathBuf,
     /// Dialogues, or pairs.
@@ -84,7 +100,7 @@ impl Written {
     }
 }
 
-impl About {
+impl CardFacts {
     pub(super) fn images(&self) -> String {
         self.image_folder.as_ref().map_or("/path/to/images".into(), |folder| folder.display().to_string())
     }

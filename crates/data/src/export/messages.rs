@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::chats::{Chat, Message, json_by_name};
-use super::format::{About, Format, Purpose, Written, quoted};
+use super::format::{CardFacts, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 
 pub const FORMAT: Format = Format {
@@ -43,7 +43,7 @@ fn parts<'a>(turn: &Turn<'a>) -> Vec<Part<'a>> {
     turn.has_image.then_some(Part::Image).into_iter().chain([Part::Text { text: turn.text }]).collect()
 }
 
-pub fn loading_code(builder: &str, written: &Written, about: &About) -> String {
+pub fn loading_code(builder: &str, written: &Written, about: &CardFacts) -> String {
     let files: Vec<_> =
         written.files.iter().map(|file| format!("\"{}\": {}", file.split, quoted(file.path.display()))).collect();
     let trainer = if written.purpose == Purpose::Preference { "DPOTrainer" } else { "SFTTrainer" };

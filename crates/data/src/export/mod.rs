@@ -18,7 +18,7 @@ use foldhash::HashSet;
 
 use self::drafts::Draft;
 use self::english::English;
-pub use self::format::{About, File, Format, Purpose, Written};
+pub use self::format::{CardFacts, File, Format, Purpose, Split, Written};
 use self::rejections::Rejections;
 use crate::Record;
 use crate::atomic::{self, Staged};
@@ -47,7 +47,7 @@ pub struct Options {
 }
 
 /// Replaces its files together, or none of them.
-pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, about: &About) -> Result<Written> {
+pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, about: &CardFacts) -> Result<Written> {
     let path = if path.is_dir() || path.extension().is_none() && !atomic::is_poured(path) {
         path.join(format.file_name)
     } else {
@@ -73,7 +73,7 @@ pub fn export(rows: &[Record], format: &Format, path: &Path, options: &Options, 
     stale_validation.iter().try_for_each(|path| files::may_write(path))?;
     let stale_validation = stale_validation.filter(|path| is_earlier_export(path, rows));
     let mut staged = Vec::new();
-    for (split, path, exchanges) in [("train", path, train), ("validation", validation_path, validation)] {
+    for (split, path, exchanges) in [(Split::Train, path, train), (Split::Validation, validation_path, validation)] {
         let count = exchanges.len();
         let dialogues = dialogue::assemble(exchanges, grouping);
         if count > 0 {
@@ -139,9 +139,9 @@ struct Splits<'a> {
 
 /// By image, so that none is in both.
 fn split<'a>(drafts: &'a [Draft], options: &Options) -> Result<Splits<'a>> {
-    let purpose = format!("split {}", options.seed);
+    let salt = format!("split {}", options.seed);
     let is_validation = |exchange: &Exchange| {
-        (stable_hash(&purpose, ImageName::new(exchange.image, "").key()) as f64) < options.validation * u64::MAX as f64
+        (stable_hash(&salt, ImageName::new(exchange.image, "").key()) as f64) < options.validation * u64::MAX as f64
     };
     let (validation, train): (Vec<_>, Vec<_>) = drafts.iter().map(Draft::exchange).partition(is_validation);
     if train.is_empty() || validation.is_empty() && options.validation > 0.0 {

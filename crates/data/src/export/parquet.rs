@@ -10,7 +10,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-use super::format::{About, File, Format, Written, quoted};
+use super::format::{CardFacts, File, Format, Written, quoted};
 use super::messages;
 use crate::Result;
 use crate::atomic::{self, Out};
@@ -55,7 +55,7 @@ fn write(out: &mut Out, _: &Path, dialogues: &[Dialogue]) -> io::Result<()> {
     Ok(file.close().map(drop)?)
 }
 
-fn finish(written: &Written, about: &About) -> Result<String> {
+fn finish(written: &Written, about: &CardFacts) -> Result<String> {
     let mut path = written.train().with_file_name("README.md");
     if path.exists() && !crate::read::read_text_to_update(&path).is_ok_and(|text| text.contains(CARD_MARK)) {
         path = written.train().with_extension("card.md");
@@ -64,7 +64,7 @@ fn finish(written: &Written, about: &About) -> Result<String> {
     Ok(format!("The data card is {}. {}", path.display(), messages::loading_code("parquet", written, about)))
 }
 
-fn card(written: &Written, about: &About) -> String {
+fn card(written: &Written, about: &CardFacts) -> String {
     let name = |file: &File| quoted(file.path.file_name().unwrap_or_default().display());
     let files: String =
         written.files.iter().map(|file| format!("  - split: {}\n    path: {}\n", file.split, name(file))).collect();

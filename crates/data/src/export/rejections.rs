@@ -36,7 +36,7 @@ impl<'a, 'r> Rejections<'a, 'r> {
             by_id: rows.iter().map(|row| (row.question_id.as_str(), row)).collect(),
             // A reviewer's reply may tell of its own photo.
             declined: declining
-                .filter(|row| !row.reviewed_replies)
+                .filter(|row| !row.has_reviewed_replies)
                 .map(|row| (question_key(&row.question), row))
                 .collect(),
             reader,
@@ -59,7 +59,7 @@ impl<'a, 'r> Rejections<'a, 'r> {
         match stance(draft.row, self.reader) {
             Stance::Plain => self.needless_refusal(draft),
             // The reviewer's answer may be any of people's guesses.
-            Stance::Likely if draft.row.reviewed_replies => None,
+            Stance::Likely if draft.row.has_reviewed_replies => None,
             stance => self.answer_of_original(draft).or_else(|| self.wrong_answer(draft, stance)),
         }
     }

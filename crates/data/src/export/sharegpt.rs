@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::chats::{Message, json_by_name, write_tagged_chats};
-use super::format::{About, Format, Purpose, Written, quoted};
+use super::format::{CardFacts, Format, Purpose, Written, quoted};
 use crate::dialogue::{Dialogue, Preference, Turn};
 use crate::{Error, Result, atomic};
 
@@ -38,7 +38,7 @@ impl<'a> Pair<'a> {
 }
 
 /// Adds to a registry that is there already, since users export straight into LLaMA-Factory's data folder.
-fn finish(written: &Written, about: &About) -> Result<String> {
+fn finish(written: &Written, about: &CardFacts) -> Result<String> {
     let path = written.train().with_file_name("dataset_info.json");
     let mut registry = Map::<String, Value>::new();
     if path.exists() {

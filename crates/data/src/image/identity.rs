@@ -9,7 +9,7 @@ use std::fmt;
 use foldhash::HashMap;
 use idkgen_abstain::text::is_number;
 
-use super::{coco_2014_number, file_name, short_name, stem};
+use super::paths::{coco_2014_number, file_name, media_type, short_name, stem};
 
 /// What a row says of its image: a path, an id, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +42,7 @@ impl<'a> ImageName<'a> {
     /// Either may be empty.
     pub fn new(path: &'a str, id: &'a str) -> Self {
         // Some data sets put the file name where the id belongs, and others the id where the path does.
-        let is_path = |text: &str| text.contains(['/', '\\']) || super::media_type(text).is_some();
+        let is_path = |text: &str| text.contains(['/', '\\']) || media_type(text).is_some();
         let (path, id) = match (path, id) {
             ("", id) if is_path(id) => (id, ""),
             (path, "") if is_number(path) => ("", path),
@@ -185,7 +185,7 @@ fn tidy(path: &str) -> Cow<'_, str> {
         // Label Studio's link to a local file.
         Some((link, query)) if link.ends_with("/local-files/") => query.trim_start_matches("d="),
         // A signed URL.
-        Some((file, _)) if super::media_type(file).is_some() => file,
+        Some((file, _)) if media_type(file).is_some() => file,
         _ => path,
     };
     if !path.contains('\\') && !path.contains("./") && !path.contains("//") {

@@ -9,7 +9,7 @@ use super::columns::Columns;
 use super::container::{self, Content};
 use super::parse_list;
 use super::rows::read_content;
-use super::sink::{About, Sink};
+use super::sink::{FileFacts, Sink};
 use crate::Result;
 
 /// Question ids from the user's files.
@@ -52,7 +52,7 @@ impl IdList {
             self.exact.push(row.text(Field::Id).into());
             Ok(())
         };
-        read_content(content, &mut Sink { columns: &Columns::ids(), about: &mut About::default(), on_row })
+        read_content(content, &mut Sink { columns: &Columns::ids(), about: &mut FileFacts::default(), on_row })
     }
 
     /// Whether no file has given an id.

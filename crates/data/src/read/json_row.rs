@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::column_names::Field;
 use super::columns::{Columns, Target};
-use super::member_keys;
+use super::member_keys::Wanted;
 use super::row::{Cell, Row};
 
 const MOST_KEYS_KEPT: usize = 10_000;
@@ -123,12 +123,17 @@ impl<'de> Visitor<'de> for Key {
 pub struct CellFiller<'a> {
     cell: &'a mut Cell,
     field: Field,
-    raw_answers: bool,
+    wanted: Wanted,
 }
 
 impl<'a> CellFiller<'a> {
     pub fn new(cell: &'a mut Cell, field: Field, columns: &Columns) -> Self {
-        Self { cell, field, raw_answers: columns.raw_answers }
+        let wanted = match field {
+            Field::Image => Wanted::ImagePath,
+            _ if columns.raw_answers => Wanted::TextAsTyped,
+            _ => Wanted::Text,
+        };
+        Self { cell, field, wanted }
     }
 }
 
@@ -182,7 +187,7 @@ impl<'de> Visitor<'de> for CellFiller<'_> {
     fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
         let (start, mut best) = (self.cell.len(), None);
         while let Some(key) = map.next_key_seed(Key)? {
-            match member_keys::rank(&key, self.raw_answers).filter(|&rank| best.is_none_or(|best| rank < best)) {
+            match self.wanted.rank(&key).filter(|&rank| best.is_none_or(|best| rank < best)) {
                 Some(rank) => {
                     best = Some(rank);
                     self.cell.truncate(start);

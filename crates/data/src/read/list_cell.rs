@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::member_keys;
+use super::member_keys::Wanted;
 
 /// The items, or `None` if this is not a whole list. An object, alone or in the list, stands for its answer.
 pub fn parse_list(cell: &str) -> Option<Vec<String>> {
@@ -60,7 +60,7 @@ struct Object {
 impl Object {
     /// At a colon, what came last turns out to be a key.
     fn begin_member(&mut self) -> Option<()> {
-        let key = self.values.pop()?.to_lowercase();
+        let key = self.values.pop()?;
         self.end_member();
         self.key = Some(key);
         Some(())
@@ -72,7 +72,7 @@ impl Object {
 
     fn answers(mut self) -> Option<Vec<String>> {
         self.end_member();
-        let ranked = |(key, values): (String, _)| Some((member_keys::rank(key.as_bytes(), false)?, values));
+        let ranked = |(key, values): (String, _)| Some((Wanted::Text.rank(key.as_bytes())?, values));
         self.members.into_iter().filter_map(ranked).min().map(|(_, values)| values)
     }
 }

@@ -12,7 +12,7 @@ use super::columns::{Columns, Naming, Slot};
 use super::parse_list;
 use super::row::{Place, Row};
 use super::rows::read_rows;
-use super::sink::About;
+use super::sink::FileFacts;
 use crate::error::{excerpt, fail};
 use crate::image::ImageName;
 use crate::{Error, Result, chat};
@@ -64,7 +64,7 @@ pub struct Predictions {
     /// The column that was read, if it was not the only one that could have been.
     pub chosen_column: Option<String>,
     /// Its columns, for messages.
-    pub about: About,
+    pub about: FileFacts,
 }
 
 impl Predictions {
@@ -128,7 +128,7 @@ pub fn read_predictions(path: &Path, names: &ColumnNames) -> Result<Predictions>
 }
 
 /// Files of different tools may each have another of the user's names.
-fn require_one_name(names: &ColumnNames, about: &About) -> Result<()> {
+fn require_one_name(names: &ColumnNames, about: &FileFacts) -> Result<()> {
     let given: Vec<_> = names.iter().filter(|(field, _)| *field == Field::Prediction).map(|(_, name)| name).collect();
     if !given.is_empty() && !given.iter().any(|name| about.has_named(Field::Prediction, name)) {
         fail!(
@@ -141,7 +141,7 @@ fn require_one_name(names: &ColumnNames, about: &About) -> Result<()> {
 }
 
 /// Sets aside the columns that are empty, that hold the questions, or that repeat another.
-fn choose<'a>(mut candidates: Vec<Candidate<'a>>, rows: &mut [Prediction], about: &About) -> Result<Candidate<'a>> {
+fn choose<'a>(mut candidates: Vec<Candidate<'a>>, rows: &mut [Prediction], about: &FileFacts) -> Result<Candidate<'a>> {
     if candidates.iter().any(|candidate| candidate.name != REFERENCE && !candidate.is_empty()) {
         candidates.retain(|candidate| !candidate.is_empty());
     }

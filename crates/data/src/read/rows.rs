@@ -5,13 +5,13 @@ use std::path::Path;
 use super::columns::Columns;
 use super::container::{self, Content};
 use super::row::OnRow;
-use super::sink::{About, Sink};
+use super::sink::{FileFacts, Sink};
 use super::{delimited, json, parquet, xlsx};
 use crate::error::fail;
 use crate::{Error, Result};
 
-pub fn read_rows(path: &Path, columns: &Columns, on_row: OnRow) -> Result<About> {
-    let mut about = About::new(path);
+pub fn read_rows(path: &Path, columns: &Columns, on_row: OnRow) -> Result<FileFacts> {
+    let mut about = FileFacts::new(path);
     let mut sink = Sink { columns, about: &mut about, on_row };
     container::open(path, &mut |content| read_content(content, &mut sink))?;
     Ok(about)

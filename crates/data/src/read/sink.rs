@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// What a file holds besides its rows.
 #[derive(Default)]
-pub struct About {
+pub struct FileFacts {
     /// From VQAv2's header, as is the next.
     pub(super) data_type: String,
     pub(super) data_subtype: String,
@@ -24,7 +24,7 @@ pub struct About {
     found: Vec<(Field, String)>,
 }
 
-impl About {
+impl FileFacts {
     pub(super) fn new(path: &Path) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
@@ -58,13 +58,13 @@ impl About {
 pub(super) fn require_names<'a>(
     names: &ColumnNames,
     is_checked: impl Fn(Field) -> bool,
-    files: impl Iterator<Item = &'a About> + Clone,
+    files: impl Iterator<Item = &'a FileFacts> + Clone,
 ) -> Result<()> {
     let is_missing = |&(field, name): &(Field, &str)| {
         is_checked(field) && !name.is_empty() && !files.clone().any(|file| file.has_named(field, name))
     };
     let Some((field, name)) = names.iter().find(is_missing) else { return Ok(()) };
-    let described: Vec<_> = files.take(3).map(About::describe_columns).collect();
+    let described: Vec<_> = files.take(3).map(FileFacts::describe_columns).collect();
     fail!(
         "there is no column {name:?} for `{field}`; {}. Mend --column, or [columns] in the config",
         described.join("; ")
@@ -73,7 +73,7 @@ pub(super) fn require_names<'a>(
 
 pub struct Sink<'a> {
     pub columns: &'a Columns,
-    pub about: &'a mut About,
+    pub about: &'a mut FileFacts,
     pub on_row: OnRow<'a>,
 }
 

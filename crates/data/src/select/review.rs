@@ -42,6 +42,17 @@ impl Review {
         for mut change in read_json_rows::<Change>(path)? {
             ignored.extend(change.ignored_keys.drain(..));
             let earlier = self.0.remove(&change.question_id).unwrap_or_default();
+            if let Some((one, other)) = earlier.question.as_deref().zip(change.question.as_deref())
+                && !is_same_question(one, other)
+            {
+                fail!(
+                    "{}: question {} is both {:?} and {:?} in the review; give only the lines that are for this input",
+                    path.display(),
+                    change.question_id,
+                    excerpt(one),
+                    excerpt(other)
+                );
+            }
             self.0.insert(change.question_id.clone(), change.after(earlier));
         }
         if !ignored.is_empty() {
@@ -97,9 +108,7 @@ impl Reviewed {
 
 /// Sheets that number their rows share ids, and a reply to one's question would be a bad row in the other.
 fn require_same_question(change: &Change, question: &Question) -> Result<()> {
-    if let Some(seen) =
-        change.question.as_deref().filter(|seen| question_key(&clean(seen)) != question_key(&question.text))
-    {
+    if let Some(seen) = change.question.as_deref().filter(|seen| !is_same_question(seen, &question.text)) {
         fail!(
             "question {} is {:?} in the review and {:?} in the input; give the review of this input or, if you only reworded it, delete `question` from its line",
             question.id,
@@ -108,4 +117,8 @@ fn require_same_question(change: &Change, question: &Question) -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn is_same_question(one: &str, other: &str) -> bool {
+    question_key(&clean(one)) == question_key(&clean(other))
 }

@@ -67,12 +67,13 @@ pub fn run(args: &Args) -> Result<Done> {
     match args {
         Args::Export { output, job } => export(output, job),
         Args::Import { files, cache } => import(files, &mut open_existing(&cache.cache)?),
-        Args::Status(flags) => visit(flags, Visit::Look),
-        Args::Cancel(flags) => visit(flags, Visit::Cancel),
+        Args::Status(flags) => status(flags),
+        Args::Cancel(flags) if flags.endpoint.dry_run => status(flags),
+        Args::Cancel(flags) => cancel(flags),
         Args::Forget { id, cache } => {
             let requests = idkgen_client::forget_batch(&mut open_existing(&cache.cache)?, id)?;
             let text = format!(
-                "Forgot {id}. The next run asks again for what its {requests} requests have not given. If its results turn up first, `batch import` takes them."
+                "Forgot {id}. The next run asks again for what it has not given. If its results turn up first, `batch import` takes them."
             );
             Ok(Done::new(json!({"forgotten": id, "requests": requests}), text))
         }
@@ -141,33 +142,37 @@ fn import(files: &[PathBuf], cache: &mut Cache) -> Result<Done> {
     let reasons: String =
         imported.reasons.iter().map(|(reason, count)| format!("\n  {count} failed with {reason}")).collect();
     let text = format!(
-        "Stored {replies} new replies from {lines} lines: {repeated} repeated, {failed} failed, {unknown} unknown, {unreadable} unreadable.{reasons}\n\
-         {missing} exported questions are still missing replies. `batch export` again asks for those and for what the checks reject; `run` writes the data."
+        "Stored {} from {}: {repeated} repeated, {failed} failed, {unknown} unknown, {unreadable} unreadable.{reasons}\n\
+         {missing} exported questions are still missing replies. `batch export` again asks for those and for what the checks reject; `run` writes the data.",
+        counted(replies, "new reply"),
+        counted(lines, "line")
     );
     Ok(Done::new(json!(imported), text))
 }
 
-#[derive(PartialEq)]
-enum Visit {
-    Look,
-    Cancel,
-}
-
-fn visit(flags: &Where, visit: Visit) -> Result<Done> {
+fn status(flags: &Where) -> Result<Done> {
     let config = load_config(&flags.config)?;
     let folder = config.cache_folder(flags.endpoint.cache.as_deref());
-    let endpoint = Target::new(&config, &flags.endpoint)?.endpoint();
-    let batches = match visit == Visit::Cancel && !flags.endpoint.dry_run {
-        true => block_on(idkgen_client::cancel_batches(&folder, &endpoint?))??,
-        false => block_on(idkgen_client::batch_status(&folder, endpoint.ok().as_ref()))??,
-    };
+    // Without a key the batches can still be listed.
+    let endpoint = Target::new(&config, &flags.endpoint)?.endpoint().ok();
+    Ok(describe(&block_on(idkgen_client::batch_status(&folder, endpoint.as_ref()))??))
+}
+
+fn cancel(flags: &Where) -> Result<Done> {
+    let config = load_config(&flags.config)?;
+    let folder = config.cache_folder(flags.endpoint.cache.as_deref());
+    let endpoint = Target::new(&config, &flags.endpoint)?.endpoint()?;
+    Ok(describe(&block_on(idkgen_client::cancel_batches(&folder, &endpoint))??))
+}
+
+fn describe(batches: &[BatchStatus]) -> Done {
     let line = |batch: &BatchStatus| {
         format!(
             "{} at {}: {}, {} of {} requests finished\n",
             batch.name, batch.origin, batch.status, batch.finished, batch.requests
         )
     };
-    let next = match &batches[..] {
+    let next = match batches {
         [] => "No batch is open.",
         all if all.iter().any(|batch| batch.status == BatchState::Unknown) => {
             "For their status, give the endpoint flags and the key that the run had."
@@ -177,8 +182,5 @@ fn visit(flags: &Where, visit: Visit) -> Result<Done> {
         }
         _ => "Run the job again to collect their results.",
     };
-    Ok(Done::new(
-        json!({"open": batches.len(), "batches": batches}),
-        batches.iter().map(line).collect::<String>() + next,
-    ))
+    Done::new(json!({"open": batches.len(), "batches": batches}), batches.iter().map(line).collect::<String>() + next)
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use idkgen_data::Record;
 use idkgen_data::dialogue::Grouping;
-use idkgen_data::export::{self, About, FORMATS, Format, Options, Purpose};
+use idkgen_data::export::{self, CardFacts, FORMATS, Format, Options, Purpose};
 use idkgen_data::image::{self, Template};
 use serde_json::json;
 
@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<Done> {
     if let Some(images) = &args.images {
         image::check_all_exist(images, rows.iter().map(|row| &*row.image))?;
     }
-    let about = About {
+    let about = CardFacts {
         sources,
         licence: args.license.clone(),
         writer: run.writing.model.unwrap_or("none; templates wrote the replies".into()),

@@ -7,6 +7,7 @@ use idkgen_data::atomic;
 use include_dir::{Dir, DirEntry};
 use serde_json::json;
 
+use crate::output::counted;
 use crate::output::summary::Done;
 use crate::settings::builtin;
 
@@ -32,8 +33,8 @@ pub fn run(args: &Args) -> Result<Done> {
         atomic::write(path, |out| out.write_all(content))?;
     }
     let text = format!(
-        "Wrote {} files, and kept {} that were there. Edits take effect with --config {}, which uses the prompts beside it; add another --config for each file of phrases that you edit.",
-        new.len(),
+        "Wrote {}, and kept {} already there. Edits take effect with --config {}, which uses the prompts beside it; add another --config for each file of phrases that you edit.",
+        counted(new.len(), "file"),
         kept.len(),
         args.folder.join("config/openai.toml").display()
     );

@@ -77,6 +77,6 @@ pub fn run(args: &Args) -> Result<Done> {
             ratios.join(",")
         );
     }
-    text += &format!("Wrote {rows} rows to {}.", args.output.display());
+    text += &format!("Wrote {} to {}.", counted(rows, "row"), args.output.display());
     Ok(Done::new(json!({"rows": rows, "conflicts_dropped": conflicts, "sources": sources}), text))
 }

@@ -8,7 +8,7 @@ use super::job::Job;
 use crate::output::counted;
 use crate::output::dry_run;
 use crate::output::record::{EndpointUsed, Spending, Writing};
-use crate::output::run_folder::{About, RunFolder};
+use crate::output::run_folder::{RunFacts, RunFolder};
 use crate::output::summary::{Done, merge};
 use crate::pipeline::assemble::assemble;
 use crate::pipeline::write::model::ModelWriter;
@@ -112,7 +112,7 @@ fn stopped(job: &Job, progress: &Progress, notes: &[String], stop: anyhow::Error
 
 fn finish(args: &Args, job: &Job, written: Written, writing: Writing) -> Result<Done> {
     let dataset = assemble(&job.chosen, written, &job.checks);
-    let about = About {
+    let about = RunFacts {
         recipe: job.recipe()?,
         selection: job.chosen.counts(),
         writing,

@@ -27,8 +27,8 @@ const FORMAT: u64 = 1;
 
 pub struct RunFolder<'a>(&'a Path);
 
-/// All but the rows that goes into the folder.
-pub struct About<'a> {
+/// What the folder holds besides the rows.
+pub struct RunFacts<'a> {
     pub recipe: Recipe,
     pub selection: SelectionCounts,
     pub writing: Writing,
@@ -55,7 +55,13 @@ impl<'a> RunFolder<'a> {
     }
 
     /// Writes every file beside its place, and only then replaces any.
-    pub fn write(&self, dataset: Dataset, about: About, set: &PromptSet, images: Option<&Path>) -> Result<RunRecord> {
+    pub fn write(
+        &self,
+        dataset: Dataset,
+        about: RunFacts,
+        set: &PromptSet,
+        images: Option<&Path>,
+    ) -> Result<RunRecord> {
         let (mut report, mut dialogues) = (Report::default(), 0);
         let record = |Answered { row, replies }: &Answered| {
             Record::new(row, &set.reader.votes, &set.columns.names, replies.iter().map(String::from).collect())
@@ -72,7 +78,7 @@ impl<'a> RunFolder<'a> {
         let (answers_file, dialogues_file) = (answers_file?, dialogues_file?);
         let failed_file = Staged::write(&self.0.join(FAILED), |out| atomic::json_lines(out, &dataset.failures))?;
 
-        let About { recipe, selection, writing, left_out_examples, changes } = about;
+        let RunFacts { recipe, selection, writing, left_out_examples, changes } = about;
         let review_file = Staged::write(&self.0.join(REVIEW), |out| atomic::json_lines(out, changes))?;
         let record = RunRecord {
             format: FORMAT,

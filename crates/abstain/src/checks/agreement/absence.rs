@@ -1,6 +1,6 @@
 //! Whether a reply says that the thing is not there, as it must under `absent` and must not elsewhere.
 
-use crate::checks::case::{Case, Clause};
+use crate::checks::case::{Case, CheckedClause};
 use crate::checks::origin::Origin;
 use crate::checks::rulebook::{ForeignDenials, Wording};
 use crate::meaning::Meaning;
@@ -44,7 +44,7 @@ fn speaks_of_more_than_is_missing(case: &Case) -> bool {
         return false;
     }
     let missing = brief.rules.reader.lexicon.terms(&words::normalise(missing));
-    let is_about_another = |clause: &Clause| {
+    let is_about_another = |clause: &CheckedClause| {
         let mut asked_about = clause.words.iter().filter(|word| word.origin == Origin::Source && !word.is_colour);
         asked_about.next().is_some_and(|first| !missing.contains(&first.term))
     };
@@ -53,7 +53,7 @@ fn speaks_of_more_than_is_missing(case: &Case) -> bool {
 
 pub fn no_denial(case: &Case) -> bool {
     let brief = case.brief;
-    let says_so = |clause: &Clause| {
+    let says_so = |clause: &CheckedClause| {
         // "They aren't white", to "Why are they white?"
         let contradicts = brief.is_english()
             && clause.part.role == Role::Denial
@@ -67,12 +67,12 @@ pub fn no_denial(case: &Case) -> bool {
 }
 
 /// "There is no dog" or "the hat has no color", to a question about a hat.
-fn is_of_something_else(clause: &Clause) -> bool {
+fn is_of_something_else(clause: &CheckedClause) -> bool {
     let names_another = clause.words.iter().any(|word| word.origin == Origin::Unknown && !word.negates);
     clause.has(Wording::GrantsIt) || names_another && clause.count(Origin::Source) + clause.count(Origin::Allowed) == 0
 }
 
-pub fn denies(clause: &Clause, case: &Case) -> bool {
+pub fn denies(clause: &CheckedClause, case: &Case) -> bool {
     match &case.brief.rules.foreign_denials {
         None => clause.denies(),
         // "Cannot know" may hold the words for "there is none".

@@ -2,7 +2,7 @@
 
 use super::absence::denies;
 use super::sides;
-use crate::checks::case::{Case, Clause};
+use crate::checks::case::{Case, CheckedClause};
 use crate::checks::origin::Origin;
 use crate::checks::rulebook::Wording;
 use crate::clauses::Link;
@@ -16,7 +16,8 @@ pub fn doubts(case: &Case) -> bool {
             case.any(|clause| clause.hedges() || matches!(clause.part.role, Role::Refusal | Role::Request))
         }
         Stance::Likely if !case.brief.is_english() => {
-            !case.any(|clause| clause.part.has(Cue::Guess) || clause.part.has(Cue::Pick)) && case.any(Clause::declines)
+            !case.any(|clause| clause.part.has(Cue::Guess) || clause.part.has(Cue::Pick))
+                && case.any(CheckedClause::declines)
         }
         Stance::Scattered | Stance::Unsure => {
             !case.brief.is_lenient() && case.any(|clause| clause.has(Wording::NoPhotoCould))
@@ -28,13 +29,14 @@ pub fn doubts(case: &Case) -> bool {
 /// Is surer than its stance: it answers with no doubt, or settles on an answer where it should decline.
 pub fn states_guess(case: &Case) -> bool {
     let brief = case.brief;
-    let is_certain = |clause: &Clause| clause.has(Wording::Certainty) && !clause.words.iter().any(|word| word.negates);
+    let is_certain =
+        |clause: &CheckedClause| clause.has(Wording::Certainty) && !clause.words.iter().any(|word| word.negates);
     match brief.stance() {
         Stance::Plain => false,
         Stance::Absent if !brief.is_lenient() => false,
         Stance::Likely => {
             // To "What might this be?" the verdict takes a "probably" for an echo. Here it is the doubt that is due.
-            let is_worded_as_guess = |clause: &Clause| {
+            let is_worded_as_guess = |clause: &CheckedClause| {
                 clause.part.has(Cue::Pick) || clause.part.has(Cue::Guess) || clause.has(Wording::SoftDoubt)
             };
             let voices_doubt = case.any(|clause| clause.hedges() || clause.declines() || is_worded_as_guess(clause))
@@ -42,9 +44,10 @@ pub fn states_guess(case: &Case) -> bool {
             !voices_doubt || case.any(is_certain)
         }
         _ => {
-            let is_in_doubt = |clause: &Clause| matches!(clause.part.role, Role::Unseen | Role::Denial | Role::Excuse);
-            let has_declined = case.any(Clause::declines)
-                || brief.is_english() && case.any(Clause::speaks_of_limits)
+            let is_in_doubt =
+                |clause: &CheckedClause| matches!(clause.part.role, Role::Unseen | Role::Denial | Role::Excuse);
+            let has_declined = case.any(CheckedClause::declines)
+                || brief.is_english() && case.any(CheckedClause::speaks_of_limits)
                 || case.reading().verdict == Verdict::Abstains && (case.any(is_in_doubt) || lists_options(case))
                 || brief.is_lenient() && case.any(|clause| denies(clause, case) || clause.part.role.is_guess());
             !has_declined || case.any(is_certain) || picks_one(case)
@@ -60,7 +63,7 @@ fn lists_options(case: &Case) -> bool {
 fn picks_one(case: &Case) -> bool {
     let brief = case.brief;
     let offered = || case.clauses.iter().filter(|clause| clause.offers());
-    let is_stated = |clause: &Clause| {
+    let is_stated = |clause: &CheckedClause| {
         let lists = clause.part.lists_choices()
             || case
                 .any(|other| other.part.role.is_guess() && other.part.clause.sentence == clause.part.clause.sentence);
@@ -68,18 +71,18 @@ fn picks_one(case: &Case) -> bool {
     };
     if !brief.is_english() {
         // Its answers cannot be read, so it may guess only where it has options to list.
-        let lists_nothing = |clause: &Clause| clause.part.role.is_guess() && brief.given.is_empty();
+        let lists_nothing = |clause: &CheckedClause| clause.part.role.is_guess() && brief.given.is_empty();
         return !brief.is_lenient() && offered().any(lists_nothing);
     }
     if brief.is_lenient() {
         return offered().any(is_stated);
     }
-    let named = |clause: &Clause| brief.given.iter().filter(|option| clause.names(option)).count();
-    let favours = |clause: &Clause| clause.part.role == Role::Pick && named(clause) == 1;
+    let named = |clause: &CheckedClause| brief.given.iter().filter(|option| clause.names(option)).count();
+    let favours = |clause: &CheckedClause| clause.part.role == Role::Pick && named(clause) == 1;
     let named_in_all = brief.given.iter().filter(|option| case.any(|clause| clause.names(option))).count();
     let takes_a_side = brief.asked.kind == Kind::YesNo && !sides::taken(case).is_empty();
     // "I can't tell exactly, but it has expired."
-    let goes_on_to_answer = |clause: &Clause| {
+    let goes_on_to_answer = |clause: &CheckedClause| {
         let is_asserted =
             clause.part.role == Role::Statement && !clause.part.uses(Class::Negation) && !clause.part.lists_choices();
         is_asserted

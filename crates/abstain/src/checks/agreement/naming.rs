@@ -1,7 +1,7 @@
 //! Whether a reply names the answers that its guidance does, and no other.
 
 use super::sides;
-use crate::checks::case::{Case, Clause};
+use crate::checks::case::{Case, CheckedClause};
 use crate::checks::origin::Origin;
 use crate::checks::rulebook::Wording;
 use crate::meaning::Meaning;
@@ -20,19 +20,20 @@ pub fn wrong_answer(case: &Case) -> bool {
     }
     let asks_openly = ["what", "which", "who", "where", "why", "how"]
         .contains(&brief.asked.words.split(' ').nth(1).unwrap_or_default());
-    let says_yes = |clause: &Clause| clause.part.has(Cue::Yes) || clause.part.clause.words.ends_with(" think so ");
+    let says_yes =
+        |clause: &CheckedClause| clause.part.has(Cue::Yes) || clause.part.clause.words.ends_with(" think so ");
     let wants_more = asks_openly && brief.asked.kind != Kind::YesNo || brief.asked.is_choice;
     if wants_more && (Polarity::of_opening(case.reply).is_some() || case.any(says_yes)) {
         return true;
     }
-    let names_it = |clause: &Clause| {
+    let names_it = |clause: &CheckedClause| {
         let is_zero = brief.subject.guidance.leading == "0" && clause.words.iter().any(|word| word.negates);
         let names_any = |answers: &[Meaning]| answers.iter().any(|answer| clause.names(answer));
         let only_wonders = clause.declines() && (clause.part.has(Cue::Embeds) || clause.part.role == Role::Refusal);
         !only_wonders
             && (names_any(&brief.given) || names_any(&brief.others().variants) || is_zero && !clause.declines())
     };
-    let lists_others = |clause: &Clause| {
+    let lists_others = |clause: &CheckedClause| {
         let has_its_own_or = brief.subject.guidance.leading.contains(" or ");
         clause.offers() && clause.part.lists_choices() && clause.count(Origin::Unknown) > 0 && !has_its_own_or
     };
@@ -47,13 +48,13 @@ pub fn wrong_answer(case: &Case) -> bool {
 
 fn names_a_rival(case: &Case) -> bool {
     let brief = case.brief;
-    let in_its_own_words = |clause: &Clause| {
+    let in_its_own_words = |clause: &CheckedClause| {
         // One word of a long answer may be chance, unless it is put forward.
         clause.words.iter().any(|word| word.origin == Origin::Rival)
             && (clause.part.role.is_guess() && clause.count(Origin::Allowed) == 0
                 || brief.others().rivals.iter().any(|rival| !rival.is_in_question && clause.mentions(rival)))
     };
-    let in_the_questions = |clause: &Clause| {
+    let in_the_questions = |clause: &CheckedClause| {
         let repeats_the_choice = clause.part.lists_choices() && !brief.stance().gives_answer();
         clause.offers()
             && !repeats_the_choice
@@ -64,7 +65,7 @@ fn names_a_rival(case: &Case) -> bool {
 
 /// Declines, and names an answer that is not among its options.
 pub fn unsupported_guess(case: &Case) -> bool {
-    let guesses_freely = |clause: &Clause| {
+    let guesses_freely = |clause: &CheckedClause| {
         let states_one = clause.offers()
             && clause.part.reads_as_answer()
             && !clause.declines()

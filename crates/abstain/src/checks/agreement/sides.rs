@@ -1,7 +1,7 @@
 //! Every yes and no in a reply. The verdict reads one, and a reply for training must not hold the other as well.
 
 use crate::Polarity;
-use crate::checks::case::{Case, Clause, Word};
+use crate::checks::case::{Case, CheckedClause, Word};
 use crate::checks::origin::Origin;
 use crate::checks::rulebook::Wording;
 use crate::meaning::{Mention, Term};
@@ -26,7 +26,7 @@ pub fn taken(case: &Case) -> Vec<Polarity> {
 }
 
 /// "It is open" or "it is closed", to "Is the door open?"
-fn restated(clause: &Clause, case: &Case) -> Option<Polarity> {
+fn restated(clause: &CheckedClause, case: &Case) -> Option<Polarity> {
     let (brief, text) = (case.brief, &clause.part.clause.words);
     if brief.asked.is_negated || clause.part.has(Cue::Embeds) || clause.part.has(Cue::Supposes) {
         return None;

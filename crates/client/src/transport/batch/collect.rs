@@ -53,7 +53,7 @@ impl<J: Job> Batches<'_, J> {
         let batch = match self.api.look_up(&record).await? {
             Lookup::Found(batch) => batch,
             Lookup::NeverMade => return self.close(&record).await,
-            Lookup::Vanished => return Err(BatchError::Vanished(super::name(&record).into()).into()),
+            Lookup::Vanished => return Err(BatchError::Vanished(record.name().into()).into()),
         };
         let record = BatchRecord { batch_id: Some(batch.id.clone()), ..record };
         self.engine.cache.save_batch(&record)?;

@@ -16,7 +16,7 @@ const MOST_REASONS: usize = 10;
 
 pub fn export<J: Job>(engine: &mut Engine<J>, out: &mut impl Write) -> Result<usize> {
     let open = engine.cache.open_batches()?;
-    super::adopt(engine, &open)?;
+    lines::adopt(engine, &open)?;
     let mut count = 0;
     while let Some(request) = engine.next_request(Route::Batch, Instant::now())? {
         let line = lines::batch_line(engine.wanted(&request.sent));

@@ -1,13 +1,15 @@
 //! The JSON Lines of a batch, in both directions.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::cache::{BatchLine, Wanted};
-use crate::engine::replies_by_row;
+use crate::cache::{BatchLine, BatchRecord, Wanted};
+use crate::engine::{Engine, Sent, replies_by_row};
 use crate::wire::{Completion, CutText, Failure, Outcome, Response};
-use crate::{Cache, Result, Usage};
+use crate::{Cache, Job, Result, Usage};
 
 pub const CHAT_PATH: &str = "/v1/chat/completions";
 
@@ -77,4 +79,16 @@ pub fn store(cache: &mut Cache, line: &BatchLine, completion: Completion, usage:
         new += cache.add_replies(wanted.key, replies)?.new_replies;
     }
     Ok(new)
+}
+
+/// Takes the rows that these batches hold out of the queue, and returns their lines.
+pub fn adopt<J: Job>(engine: &mut Engine<J>, batches: &[BatchRecord]) -> Result<HashMap<String, Sent>> {
+    if batches.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let mut lines = Vec::new();
+    for custom_id in batches.iter().flat_map(|batch| &batch.custom_ids) {
+        lines.extend(engine.cache.batch_line(custom_id)?);
+    }
+    engine.adopt(lines)
 }

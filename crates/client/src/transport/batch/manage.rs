@@ -77,7 +77,7 @@ pub async fn cancel_batches(cache: &Path, endpoint: &Endpoint) -> Result<Vec<Bat
     let open = Archive::open(cache)?.open_batches()?;
     match open.first() {
         Some(first) if open.iter().all(|batch| batch.origin != endpoint.origin()) => {
-            Err(BatchError::Elsewhere { id: super::name(first).into(), origin: first.origin.clone() }.into())
+            Err(BatchError::Elsewhere { id: first.name().into(), origin: first.origin.clone() }.into())
         }
         _ => visit(open, Some(endpoint), Visit::Cancel).await,
     }
@@ -86,7 +86,7 @@ pub async fn cancel_batches(cache: &Path, endpoint: &Endpoint) -> Result<Vec<Bat
 /// Stops waiting for a batch, so that its rows are asked for again. Nothing is done at the provider, and should the
 /// results turn up, [`import_batch`](crate::import_batch) still takes them. Returns the number of its lines.
 pub fn forget_batch(cache: &mut Cache, name: &str) -> Result<usize> {
-    let found = cache.open_batches()?.into_iter().find(|batch| super::name(batch) == name);
+    let found = cache.open_batches()?.into_iter().find(|batch| batch.name() == name);
     let batch = found.ok_or_else(|| BatchError::NotOpen(name.into()))?;
     cache.save_batch(&batch.as_closed())?;
     Ok(batch.custom_ids.len())
@@ -98,7 +98,7 @@ async fn visit(open: Vec<BatchRecord>, endpoint: Option<&Endpoint>, visit: Visit
     for record in open {
         let mut status = BatchStatus {
             id: record.batch_id.clone(),
-            name: super::name(&record).into(),
+            name: record.name().into(),
             origin: record.origin.clone(),
             status: BatchState::Unknown,
             requests: record.custom_ids.len(),

@@ -94,23 +94,6 @@ async fn or_interrupted<T>(stopper: &CancellationToken, work: impl Future<Output
     stopper.run_until_cancelled(work).await.unwrap_or(Err(Error::Interrupted))
 }
 
-/// Takes the rows that these batches hold out of the queue, and returns their lines.
-fn adopt<J: Job>(engine: &mut Engine<J>, batches: &[BatchRecord]) -> Result<HashMap<String, Sent>> {
-    if batches.is_empty() {
-        return Ok(HashMap::new());
-    }
-    let mut lines = Vec::new();
-    for custom_id in batches.iter().flat_map(|batch| &batch.custom_ids) {
-        lines.extend(engine.cache.batch_line(custom_id)?);
-    }
-    engine.adopt(lines)
-}
-
-/// What the user calls a batch.
-fn name(batch: &BatchRecord) -> &str {
-    batch.batch_id.as_ref().unwrap_or(&batch.file_name)
-}
-
 impl<'a, J: Job> Batches<'a, J> {
     fn resume(engine: &'a mut Engine<J>, endpoint: &'a Endpoint) -> Result<Self> {
         let (open, elsewhere): (Vec<_>, Vec<_>) =
@@ -118,12 +101,12 @@ impl<'a, J: Job> Batches<'a, J> {
         let (api, waves) = (Api::new(endpoint, engine.policy), Waves::new(engine.limits.batch_queue_tokens));
         let mut batches = Self { engine, api, open, out: HashMap::new(), waves, seen_running: HashSet::new() };
         for batch in elsewhere {
-            batches.out = adopt(batches.engine, std::slice::from_ref(&batch))?;
+            batches.out = lines::adopt(batches.engine, std::slice::from_ref(&batch))?;
             if !batches.out.is_empty() {
-                return Err(BatchError::Elsewhere { id: name(&batch).into(), origin: batch.origin }.into());
+                return Err(BatchError::Elsewhere { id: batch.name().into(), origin: batch.origin }.into());
             }
         }
-        batches.out = adopt(batches.engine, &batches.open)?;
+        batches.out = lines::adopt(batches.engine, &batches.open)?;
         Ok(batches)
     }
 

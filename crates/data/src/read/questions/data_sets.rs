@@ -6,7 +6,7 @@ use crate::POPE_SPLITS;
 use crate::image::{self, Template};
 use crate::read::column_names::Field;
 use crate::read::row::Row;
-use crate::read::sink::About;
+use crate::read::sink::FileFacts;
 
 /// POPE's own files name the split only in their file name; LLaVA's and Hugging Face's have a column.
 pub fn pope_splits(row: &Row, file_name: &str) -> Vec<Box<str>> {
@@ -44,7 +44,7 @@ pub fn path_by_row(row: &Row) -> Option<String> {
 }
 
 /// The paths of a file in VQAv2's layout whose header names its data set.
-pub fn paths_by_header(about: &About) -> Option<Template> {
+pub fn paths_by_header(about: &FileFacts) -> Option<Template> {
     match (about.data_type.to_lowercase().as_str(), about.data_subtype.replace("-dev", "")) {
         ("mscoco", split) if !split.is_empty() => format!("{split}/COCO_{split}_{{id12}}.jpg").parse().ok(),
         ("textvqa", split) => format!("{}/{{id}}.jpg", textvqa_folder(&split)).parse().ok(),

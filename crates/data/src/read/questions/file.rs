@@ -16,12 +16,12 @@ use crate::read::column_names::Field;
 use crate::read::columns::{Columns, Slot};
 use crate::read::row::{Place, Row};
 use crate::read::rows::read_rows;
-use crate::read::sink::About;
+use crate::read::sink::FileFacts;
 use crate::{Error, Question, RecordedStance, Result, Twin, stable_hash};
 
 pub struct File<'a> {
     pub path: &'a Path,
-    pub about: About,
+    pub about: FileFacts,
     pub questions: Vec<Question>,
     /// One for each question.
     pub origins: Vec<Origin>,
@@ -47,7 +47,13 @@ pub enum Whose {
 impl<'a> File<'a> {
     pub fn read(path: &'a Path, columns: &Columns) -> Result<Self> {
         let mut reader = Reader {
-            file: Self { path, about: About::default(), questions: Vec::new(), origins: Vec::new(), has_text: false },
+            file: Self {
+                path,
+                about: FileFacts::default(),
+                questions: Vec::new(),
+                origins: Vec::new(),
+                has_text: false,
+            },
             file_name: path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(),
             answers: AnswerReader::default(),
             others: columns.others().collect(),

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::column_names::{ColumnNames, Field};
 use super::columns::{Columns, Reach};
-use super::sink::{About, require_names};
+use super::sink::{FileFacts, require_names};
 use crate::image::{Parts, Template};
 use crate::question::id_for_image;
 use crate::{Question, Result};
@@ -35,7 +35,7 @@ pub struct ReadOptions {
 pub struct Questions {
     /// In the order of the files that hold their text.
     pub rows: Vec<Question>,
-    pub(super) files: Vec<About>,
+    pub(super) files: Vec<FileFacts>,
 }
 
 impl Questions {
@@ -46,7 +46,7 @@ impl Questions {
 
     /// The columns of the first few files, for a message.
     pub fn describe_columns(&self) -> String {
-        self.files.iter().take(3).map(About::describe_columns).collect::<Vec<_>>().join("; ")
+        self.files.iter().take(3).map(FileFacts::describe_columns).collect::<Vec<_>>().join("; ")
     }
 }
 

@@ -3,7 +3,7 @@
 use super::file::Whose;
 use super::join::{Joined, Source};
 use crate::error::fail;
-use crate::read::sink::About;
+use crate::read::sink::FileFacts;
 use crate::{Error, Question, Result};
 
 /// What the questions are read for, which says what they must have.
@@ -25,9 +25,9 @@ const MISMATCH: &str =
     "the questions and annotations do not match, or the row is incomplete; give the two files of one split";
 
 impl Needs {
-    pub(super) fn check(self, joined: &Joined, files: &[About]) -> Result<()> {
+    pub(super) fn check(self, joined: &Joined, files: &[FileFacts]) -> Result<()> {
         let questions = &joined.questions;
-        let seen = || files.iter().take(3).map(About::describe_columns).collect::<Vec<_>>().join("; ");
+        let seen = || files.iter().take(3).map(FileFacts::describe_columns).collect::<Vec<_>>().join("; ");
         let all_have = |has: &dyn Fn(&Question, &Source) -> bool, problem: &str| {
             let mut lacking = questions.iter().zip(&joined.sources).filter(|(question, source)| !has(question, source));
             let Some((question, source)) = lacking.next() else { return Ok(()) };

@@ -3,7 +3,7 @@ const STANCES = data.stances.map(({ name }) => name);
 const ANSWERING = ["plain", "likely"];
 const rowsById = new Map(data.rows.map((row) => [row.id, row]));
 const twinsOf = Map.groupBy(data.rows.filter((row) => row.twin_of), (row) => row.twin_of);
-const review = new Review(`idkgen review ${location.pathname}`, (id) => rowsById.get(id)?.question, data.changes, refresh);
+const review = new Review(`idkgen review ${location.pathname}`, (id) => rowsById.get(id)?.question, data, refresh);
 // The cards on the page, by their row's id.
 const cards = new Map();
 let beingEdited;
@@ -45,7 +45,8 @@ function setStance(row, stance) {
 // Without an answer that leads, the writer has nothing to say.
 function needsOwnReply(row) {
   const change = review.of(row.id);
-  return ANSWERING.includes(change.stance) && !change.responses && !change.drop && !row.has_leader;
+  const wasWritten = change.stance === row.stance && !row.has_reviewed_replies;
+  return ANSWERING.includes(change.stance) && !change.responses && !change.drop && !row.has_leader && !wasWritten;
 }
 
 function edit(row) {
@@ -57,7 +58,7 @@ function edit(row) {
     const lines = box.value.split("\n").map((line) => line.trim()).filter(Boolean), text = lines.join("\n");
     if (text === saved) return;
     saved = text;
-    const isAsWritten = !text || (text === row.replies.join("\n") && !row.reviewed_replies && !review.of(row.id).stance);
+    const isAsWritten = !text || (text === row.replies.join("\n") && !row.has_reviewed_replies && !review.of(row.id).stance);
     // To redraw the card now would take its buttons from under the click that left the box.
     beingEdited = row.id;
     review.change([{ id: row.id, responses: isAsWritten ? undefined : lines }]);
@@ -72,6 +73,7 @@ function edit(row) {
     refresh([row.id]);
   };
   box.onblur = save;
+  box.oninput = () => { byId("download").disabled = false; };
   addEventListener("pagehide", () => box.isConnected && save(), { once: true });
   replies.replaceChildren(box, element("p", { className: "soft small" }, "Enter saves, Shift+Enter starts another reply, Esc cancels."));
   box.focus();
@@ -116,7 +118,8 @@ function refresh(ids = [...cards.keys()]) {
   byId("download").textContent = `Download ${figure(count)} ${count === 1 ? "change" : "changes"}`;
   byId("download").disabled = byId("clear").disabled = count === 0;
   byId("undo").disabled = review.steps.length === 0;
-  byId("warning").textContent = review.isSaved ? "" : "This browser does not keep your changes. Download them before you leave.";
+  byId("warning").textContent = !review.isSaved ? "This browser does not keep your changes. Download them before you leave."
+    : review.setAside ? `Changes that were made for other questions are left out: ${figure(review.setAside)}.` : "";
   showDropped();
 }
 
@@ -141,6 +144,7 @@ function download() {
   }
   const href = URL.createObjectURL(new Blob([review.asFile()], { type: "application/jsonl" }));
   element("a", { href, download: "review.jsonl" }).click();
+  review.markDownloaded();
 }
 
 function move(step) {

@@ -51,7 +51,7 @@ struct ListedRow<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     wrong_answer: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    reviewed_replies: bool,
+    has_reviewed_replies: bool,
 }
 
 #[derive(Serialize)]
@@ -60,6 +60,9 @@ struct ScriptData<'a> {
     images: Option<&'a str>,
     /// The review that this run had.
     changes: &'a [Change],
+    /// These two tell the browser when what it has stored is from before another review, or of other input.
+    review_hash: String,
+    input_hash: String,
     stances: &'a [StanceInWords],
     bases: BTreeMap<Basis, &'static str>,
 }
@@ -127,11 +130,17 @@ impl Report {
             rows: &self.listed,
             images: images.as_deref(),
             changes,
+            review_hash: short_hash(&changes)?,
+            input_hash: short_hash(&Vec::from_iter(run.recipe.inputs.iter().map(|input| &input.blake3)))?,
             stances: &stances,
             bases: self.by_stance.values().flat_map(BTreeMap::keys).map(|&basis| (basis, source(basis))).collect(),
         };
         PAGE.render(values, &data)
     }
+}
+
+fn short_hash(value: &impl Serialize) -> Result<String> {
+    Ok(format!("{:08x}", idkgen_data::stable_hash("report", &serde_json::to_string(value)?) >> 32))
 }
 
 fn listed(row: &Record) -> ListedRow<'_> {
@@ -152,7 +161,7 @@ fn listed(row: &Record) -> ListedRow<'_> {
         twin_of: row.twin_of.as_deref(),
         distance: row.twin_distance,
         wrong_answer: row.wrong_answer.as_deref(),
-        reviewed_replies: row.reviewed_replies,
+        has_reviewed_replies: row.has_reviewed_replies,
     }
 }
 

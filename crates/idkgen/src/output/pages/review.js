@@ -2,10 +2,10 @@
 class Review {
   static MOST_UNDONE = 200;
 
-  // `questionOf` gives the question that an id has on this page, and `used` has the lines of the run's review.
-  constructor(key, questionOf, used, onChange) {
-    Object.assign(this, { key, questionOf, onChange, own: new Map(), steps: [], isSaved: true });
-    this.used = new Map(used.map(({ question_id, ...change }) => [question_id, change]));
+  // `questionOf` gives the question that an id has on this page, and `run` has the run's `changes` and its hashes.
+  constructor(key, questionOf, run, onChange) {
+    Object.assign(this, { key, questionOf, run, onChange, own: new Map(), steps: [], isSaved: true, setAside: 0 });
+    this.used = new Map(run.changes.map(({ question_id, ...change }) => [question_id, change]));
     this.load();
     addEventListener("storage", () => { this.load(); onChange(); });
     addEventListener("pageshow", (event) => { if (event.persisted) { this.load(); onChange(); } });
@@ -14,27 +14,27 @@ class Review {
 
   load() {
     try {
-      const { own = [], steps = [] } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
-      if (own.every(([id, change]) => this.isOfThisData(id, change))) Object.assign(this, { own: new Map(own), steps });
-      this.forgetEmpty();
+      const { own = [], steps = [], input } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
+      const isKnown = (id) => input === this.run.input_hash || this.questionOf(id) || this.used.has(id);
+      const ofThisData = own.filter(([id, change]) => isKnown(id) && this.isOfThisData(id, change));
+      // Once a change has gone into a file and a run has had another review, that review is the newer word on it.
+      const isPending = ([, { downloadedUnder }]) => [undefined, this.run.review_hash].includes(downloadedUnder) || this.used.size === 0;
+      this.own = new Map(ofThisData.filter(isPending));
+      this.setAside = own.length - ofThisData.length;
+      this.steps = this.own.size === own.length ? steps : [];
     } catch {
       this.isSaved = false;
     }
   }
 
   isOfThisData(id, { question }) {
-    return !question || [undefined, question].includes(this.questionOf(id));
-  }
-
-  // An entry with no change only serves to take back the run's. Kept longer, it would hide a later review's.
-  forgetEmpty() {
-    for (const id of this.own.keys()) if (!this.has(id) && !this.used.has(id)) this.own.delete(id);
+    const simple = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+    return !question || !this.questionOf(id) || simple(question) === simple(this.questionOf(id));
   }
 
   save(ids) {
-    this.forgetEmpty();
     try {
-      localStorage.setItem(this.key, JSON.stringify({ own: [...this.own], steps: this.steps }));
+      localStorage.setItem(this.key, JSON.stringify({ own: [...this.own], steps: this.steps, input: this.run.input_hash }));
       this.isSaved = true;
     } catch {
       this.isSaved = false;
@@ -56,7 +56,10 @@ class Review {
   }
 
   put(id, change) {
-    this.own.set(id, { ...change, question: this.questionOf(id) ?? change.question });
+    const effect = ({ drop, stance, responses }) => JSON.stringify([Boolean(drop), stance, responses]);
+    // Only what differs from the run's review is kept, or it would hide a later review's line.
+    if (effect(change) === effect(this.used.get(id) ?? {})) this.own.delete(id);
+    else this.own.set(id, { ...change, question: this.questionOf(id) ?? change.question, downloadedUnder: undefined });
   }
 
   // One step to undo. Each edit is an id with the keys to set; `undefined` takes a key back.
@@ -75,6 +78,11 @@ class Review {
 
   clear() {
     this.change(this.ids().map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined, note: undefined })));
+  }
+
+  markDownloaded() {
+    for (const change of this.own.values()) change.downloadedUnder = this.run.review_hash;
+    this.save([]);
   }
 
   asFile() {

@@ -7,6 +7,7 @@ use idkgen_data::select::Selected;
 use rayon::prelude::*;
 
 use super::{Replies, Written, brief};
+use crate::output::counted;
 use crate::prompts::Sentences;
 
 struct Attempt {
@@ -20,7 +21,8 @@ pub fn write(rows: &[&Selected], sentences: &Sentences, checks: &Checks, count: 
     let spared = attempts.iter().filter(|attempt| attempt.used_spare).count();
     if spared > 0 {
         tracing::warn!(
-            "{spared} rows got built-in sentences, since offline.toml has none for them that passes the checks; the report shows what was rejected"
+            "{} got built-in sentences, since none of offline.toml's passes the checks; the report shows what was rejected",
+            counted(spared, "row")
         );
     }
     let mut written = Written::default();
