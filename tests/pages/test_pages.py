@@ -122,7 +122,6 @@ class Pages(unittest.TestCase):
         expect(self.row("hat").locator("img")).to_have_css("object-fit", "contain")
         self.row("hat").get_by_label("Enlarge the photo").click()
         self.assertGreater(self.page.get_by_role("dialog").locator("img").bounding_box()["width"], 900)
-        self.page.keyboard.press("Escape")
         self.row("cups").scroll_into_view_if_needed()
         expect(self.row("cups")).to_contain_text("Photo not found: cups.svg")
         expect(self.row("dog")).to_contain_text(MARKUP)
@@ -150,9 +149,39 @@ class Pages(unittest.TestCase):
         expect(self.row("box2")).to_contain_text("unknowable · by review")
         expect(self.row("hat")).to_contain_text("He has no hat on.")
         self.assertCountEqual(self.download(), first)
-        self.button("Clear").click()
-        self.page.locator("#file").set_input_files(self.dir / "review.jsonl")
-        expect(self.button("Download")).to_have_text("Download 4 changes")
+        self.open_report()
+        self.assertCountEqual(self.download(), first)
+        self.button("Discard").click()
+        expect(self.button("Download")).to_have_text("Download 0 changes")
+
+    def test_a_run_with_an_older_download_loses_no_later_change(self):
+        self.open_report()
+        self.row("box1").get_by_role("button", name="Drop").click()
+        self.row("box2").get_by_label("Stance").select_option("unsure")
+        self.download()
+        shutil.copy(self.dir / "review.jsonl", self.dir / "older.jsonl")
+        self.row("box1").get_by_role("button", name="Keep").click()
+        self.row("box2").get_by_label("Stance").select_option("absent")
+        self.download()
+        self.open_report("--review", "older.jsonl")
+        self.assertEqual(
+            self.download(), [{"question_id": "box1", "drop": False}, {"question_id": "box2", "stance": "absent"}]
+        )
+
+    def test_load_takes_only_what_a_labmate_changed(self):
+        shared = [{"question_id": f"box{n}", "drop": True} for n in (1, 2)]
+        self.write("shared.jsonl", shared)
+        self.open_report("--review", "shared.jsonl")
+        self.page.get_by_text("Dropped in an earlier review").click()
+        self.button("Bring back box1").click()
+        self.row("box3").get_by_label("Stance").select_option("unsure")
+        theirs = [{"question_id": "box2", "drop": False}, {"question_id": "box3", "drop": True}]
+        self.write("theirs.jsonl", [shared[0], *theirs])
+        self.page.locator("#file").set_input_files(self.dir / "theirs.jsonl")
+        expect(self.page.get_by_role("alert")).to_have_text(
+            "New changes loaded: 1. Where you both changed a row, yours stands: box3."
+        )
+        self.assertEqual([change.get("drop") for change in self.download()], [False, False, None])
 
     def test_a_review_typed_by_hand_is_carried_on_and_a_dropped_row_can_come_back(self):
         typed = [
@@ -170,7 +199,11 @@ class Pages(unittest.TestCase):
         self.page.reload()
         self.assertEqual(
             self.download(),
-            [{"question_id": "box2", "drop": True, "note": "dull"}, {"question_id": "box3", "stance": "absent"}],
+            [
+                {"question_id": "box1", "drop": False},
+                {"question_id": "box2", "drop": True, "note": "dull"},
+                {"question_id": "box3", "stance": "absent"},
+            ],
         )
         self.open_report("--review", "review.jsonl")
         expect(self.row("box1")).to_have_count(1)
@@ -187,7 +220,7 @@ class Pages(unittest.TestCase):
         reworded = question("box2", "Whose is it?", {"unknown": 10})
         self.write("in.jsonl", [reworded if row["question_id"] == "box2" else row for row in QUESTIONS])
         self.open_report("--review", "review.jsonl")
-        expect(self.page.get_by_role("alert")).to_contain_text("other questions are left out: 1")
+        expect(self.page.get_by_role("alert")).to_contain_text("kept aside: 1")
         self.assertCountEqual(self.download(), [mended, {"question_id": "box1", "drop": True}])
 
     def test_a_file_for_other_questions_is_not_loaded(self):
@@ -207,6 +240,10 @@ class Pages(unittest.TestCase):
         self.write("in.jsonl", [*QUESTIONS[:2], question("hat", "Where is the spoon?", {"unknown": 10})])
         self.open_report()
         expect(self.button("Download")).to_have_text("Download 0 changes")
+        self.row("hat").get_by_role("button", name="Drop").click()
+        self.write("in.jsonl", QUESTIONS)
+        self.open_report()
+        expect(self.row("hat")).to_contain_text("He has no hat on.")
 
     def test_a_review_by_keys(self):
         self.open_report()
@@ -235,7 +272,12 @@ class Pages(unittest.TestCase):
         self.button("Download").click()
         expect(self.page.get_by_role("alert")).to_contain_text("cups needs a reply")
         self.row("cups").get_by_role("button", name="Edit").click()
-        self.page.keyboard.type("Three.\n")
+        self.page.keyboard.type("<image>\n")
+        self.button("Download").click()
+        expect(self.page.get_by_role("alert")).to_contain_text("breaks trainers")
+        self.row("cups").get_by_role("button", name="Edit").click()
+        self.page.get_by_label("Replies").fill("Three.")
+        self.button("Done").click()
         self.download()
         self.open_report("--review", "review.jsonl")
         expect(self.row("cups")).to_contain_text("plain · by review")

@@ -59,7 +59,7 @@ pub fn is_number(text: &str) -> bool {
 }
 
 /// Text on which a trainer splits turns or counts media. Any of it in a turn masks or breaks the whole dialogue.
-const TRAINER_MARKUP: [&str; 18] = [
+pub const TRAINER_MARKUP: [&str; 18] = [
     "<image>",
     "<video>",
     "<audio>",

@@ -61,14 +61,16 @@ impl TryFrom<Map<String, Value>> for Change {
             |key: &&String| [ID_KEYS, RESPONSE_KEYS, NOTE_KEYS, OTHER_KEYS].concat().contains(&simplify(key).as_str());
         let change = Self {
             question_id: id.as_str().map_or(whole_number(&id.to_string()), str::trim).into(),
-            question: member(&["question"]).map(text_of),
+            question: member(&["question"]).map(text_of).filter(|text| !text.is_empty()),
             drop: member(&["drop"]).map(yes_or_no).transpose()?,
             stance: member(&["stance"]).map(stance).transpose()?,
             responses: member(RESPONSE_KEYS).map(responses).transpose()?,
             note: member(NOTE_KEYS).map(text_of),
             ignored_keys: members.keys().filter(|key| !is_known(key)).cloned().collect(),
         };
-        if let Self { question_id, drop: None, stance: None, responses: None, .. } = &change {
+        if let Self { question_id, drop: None, stance: None, responses: None, .. } = &change
+            && (change.note.is_none() || !change.ignored_keys.is_empty())
+        {
             fail!(
                 "the line for question {question_id} changes nothing; give it `\"drop\": true`, a `stance` or `responses`"
             );

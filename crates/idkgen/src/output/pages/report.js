@@ -35,18 +35,38 @@ function toggleDrop(row) {
   review.change([{ id: row.id, drop: review.of(row.id).drop ? undefined : true }]);
 }
 
+// If a twin's photo has the thing after all, nobody has said what the answer is, so it is dropped and not answered.
+const stancesFor = (row) => STANCES.filter((stance) => !row.twin_of || !ANSWERING.includes(stance) || stance === stanceOf(row));
+
 function setStance(row, stance) {
-  if (stance === stanceOf(row)) return;
+  if (stance === stanceOf(row) || !stancesFor(row).includes(stance)) return;
   // A stance that an earlier review gave must stay in the file.
   review.change([{ id: row.id, stance: stance === row.stance && row.basis !== "review" ? undefined : stance }]);
-  if (needsOwnReply(row)) edit(row);
 }
 
 // Without an answer that leads, the writer has nothing to say.
 function needsOwnReply(row) {
   const change = review.of(row.id);
   const wasWritten = change.stance === row.stance && !row.has_reviewed_replies;
-  return ANSWERING.includes(change.stance) && !change.responses && !change.drop && !row.has_leader && !wasWritten;
+  return ANSWERING.includes(change.stance) && !change.responses && !row.has_leader && !wasWritten;
+}
+
+// Why `--review` would refuse this row's change, if it would.
+function faultOf(row) {
+  const { drop, responses = [] } = review.of(row.id);
+  const markup = data.trainer_markup.find((markup) => responses.some((reply) => reply.includes(markup)));
+  if (markup) return `needs a reply without ${markup}, which breaks trainers`;
+  return !drop && needsOwnReply(row) ? "needs a reply of yours, since no answer has most of the votes" : "";
+}
+
+// What the next run will do with it, where the card does not show that.
+function outlook(row) {
+  const change = review.of(row.id), original = rowsById.get(row.twin_of);
+  if (change.drop) return "";
+  if (original && (review.of(original.id).drop || !ANSWERING.includes(stanceOf(original)))) return "Its original is no longer answered, so drop this too.";
+  if (stanceOf(row) !== row.stance) return change.responses ? "Your reply is kept as it is, so check that it fits the new stance." : "New replies will be written.";
+  const isTakenBack = (row.basis === "review" && !change.stance && review.used.has(row.id)) || (row.has_reviewed_replies && !change.responses);
+  return isTakenBack ? "The next run puts back what idkgen wrote." : "";
 }
 
 function edit(row) {
@@ -55,27 +75,29 @@ function edit(row) {
   const box = element("textarea", { value: start.join("\n"), rows: start.length + 1, ariaLabel: "Replies, one a line" });
   let saved = start.join("\n");
   const save = () => {
-    const lines = box.value.split("\n").map((line) => line.trim()).filter(Boolean), text = lines.join("\n");
-    if (text === saved) return;
+    const lines = box.value.split("\n").map((line) => line.replace(/\p{Cc}/gu, " ").trim()).filter(Boolean), text = lines.join("\n");
+    if (text === saved || !text) return;
     saved = text;
-    const isAsWritten = !text || (text === row.replies.join("\n") && !row.has_reviewed_replies && !review.of(row.id).stance);
+    const isAsWritten = text === row.replies.join("\n") && !row.has_reviewed_replies && !review.of(row.id).stance;
     // To redraw the card now would take its buttons from under the click that left the box.
     beingEdited = row.id;
     review.change([{ id: row.id, responses: isAsWritten ? undefined : lines }]);
     beingEdited = undefined;
   };
+  const close = () => refresh([row.id]);
   box.onkeydown = (event) => {
     const saves = event.key === "Enter" && !event.shiftKey && !event.isComposing;
     if (!saves && event.key !== "Escape") return;
     event.preventDefault();
     if (saves) save();
     else box.value = saved;
-    refresh([row.id]);
+    close();
   };
   box.onblur = save;
   box.oninput = () => { byId("download").disabled = false; };
   addEventListener("pagehide", () => box.isConnected && save(), { once: true });
-  replies.replaceChildren(box, element("p", { className: "soft small" }, "Enter saves, Shift+Enter starts another reply, Esc cancels."));
+  replies.replaceChildren(box, element("p", {}, element("button", { onclick: close }, "Done"),
+    element("span", { className: "soft small keys" }, " Enter saves, Shift+Enter starts another reply, Esc cancels.")));
   box.focus();
 }
 
@@ -83,15 +105,14 @@ function card(row) {
   const change = review.of(row.id), stance = stanceOf(row);
   const isStale = change.stance && change.stance !== row.stance && !change.responses;
   const reply = (text) => element("p", { className: isStale ? "reply stale" : "reply" }, ...list.marked(text));
-  const note = needsOwnReply(row) ? "No answer leads, so write the reply yourself."
-    : isStale ? "New replies will be written." : "Your reply is kept as it is, so check that it fits the new stance.";
-  const options = data.stances.map(({ name, means }) => element("option", { value: name, title: means, selected: name === stance }, name));
+  const options = data.stances.filter(({ name }) => stancesFor(row).includes(name)).map(({ name, means }) => element("option", { value: name, title: means, selected: name === stance }, name));
   const source = row.twin_of ? `${row.distance ?? ""} twin` : twinsOf.has(row.id) ? "original" : data.bases[row.basis];
   const node = element("article", { className: "row", tabIndex: 0, ariaLabel: row.id },
     photo(row.image, row.question),
     element("div", {},
       element("h3", {}, ...list.marked(row.question)),
-      element("div", { className: "replies" }, ...repliesOf(row).map(reply), stance !== row.stance && element("p", { className: "small" }, note)),
+      element("div", { className: "replies" }, ...repliesOf(row).map(reply),
+        faultOf(row) ? element("p", { className: "bad small" }, `It ${faultOf(row)}.`) : outlook(row) && element("p", { className: "small" }, outlook(row))),
       !row.twin_of && list.votes(row.votes),
       row.wrong_answer && !row.twin_of && element("p", { className: "small" }, "The model said: ", ...list.marked(row.wrong_answer)),
       element("p", { className: "soft small" }, element("span", { className: `stance ${stance}` }, stance ?? "no stance"), " · ",
@@ -99,7 +120,8 @@ function card(row) {
       element("div", { className: "controls" },
         element("button", { onclick: () => toggleDrop(row) }, change.drop ? "Keep" : "Drop"),
         element("select", { ariaLabel: "Stance", onchange: (event) => setStance(row, event.target.value) }, !stance && element("option", {}), ...options),
-        element("button", { onclick: () => edit(row) }, "Edit"))));
+        element("button", { onclick: () => edit(row) }, "Edit"),
+        review.has(row.id) && element("button", { onclick: () => review.replace([{ id: row.id, change: {} }]) }, "Reset"))));
   node.classList.toggle("changed", review.has(row.id));
   node.classList.toggle("dropped", Boolean(change.drop));
   cards.set(row.id, node);
@@ -108,7 +130,8 @@ function card(row) {
 
 // Redraws these rows, or all. A changed row stays where it is, even if it no longer passes the filters.
 function refresh(ids = [...cards.keys()]) {
-  for (const id of ids.filter((id) => cards.has(id) && id !== beingEdited)) {
+  const twins = ids.flatMap((id) => twinsOf.get(id) ?? []).map(({ id }) => id);
+  for (const id of [...ids, ...twins].filter((id) => cards.has(id) && id !== beingEdited)) {
     const old = cards.get(id), hadFocus = old.contains(document.activeElement);
     const node = card(rowsById.get(id));
     old.replaceWith(node);
@@ -116,10 +139,11 @@ function refresh(ids = [...cards.keys()]) {
   }
   const count = review.ids().length;
   byId("download").textContent = `Download ${figure(count)} ${count === 1 ? "change" : "changes"}`;
-  byId("download").disabled = byId("clear").disabled = count === 0;
+  byId("download").disabled = count === 0;
+  byId("discard").disabled = review.pending().length === 0;
   byId("undo").disabled = review.steps.length === 0;
   byId("warning").textContent = !review.isSaved ? "This browser does not keep your changes. Download them before you leave."
-    : review.setAside ? `Changes that were made for other questions are left out: ${figure(review.setAside)}.` : "";
+    : review.setAside.length ? `Changes for other data are kept aside: ${figure(review.setAside.length)}.` : "";
   showDropped();
 }
 
@@ -136,10 +160,10 @@ function showDropped() {
 }
 
 function download() {
-  const unfinished = review.ids().map((id) => rowsById.get(id)).find((row) => row && needsOwnReply(row));
+  const unfinished = review.ids().map((id) => rowsById.get(id)).find((row) => row && faultOf(row));
   if (unfinished) {
-    list.showOnly({ search: unfinished.id, state: "changed" });
-    byId("warning").textContent = `${unfinished.id} needs a reply before the review can be used.`;
+    list.showOnly({ search: unfinished.id });
+    byId("warning").textContent = `${unfinished.id} ${faultOf(unfinished)}.`;
     return;
   }
   const href = URL.createObjectURL(new Blob([review.asFile()], { type: "application/jsonl" }));
@@ -177,13 +201,18 @@ onkeydown = (event) => {
 
 byId("dropped").ontoggle = showDropped;
 byId("undo").onclick = () => review.undo();
-byId("clear").onclick = () => review.clear();
+byId("discard").onclick = () => review.discardPending();
 byId("download").onclick = download;
-byId("drop-all").onclick = () => review.change(list.matches.map(({ id }) => ({ id, drop: true })));
+byId("drop-all").onclick = () => {
+  if (list.matches.length === data.rows.length) byId("warning").textContent = "That would drop every row. Search or filter first.";
+  else review.change(list.matches.map(({ id }) => ({ id, drop: true })));
+};
 byId("load").onclick = () => byId("file").click();
 byId("file").onchange = async ({ target }) => {
   try {
-    review.addFile(await target.files[0].text(), STANCES);
+    const { taken, conflicts } = review.addFile(await target.files[0].text(), STANCES);
+    const kept = conflicts.length ? ` Where you both changed a row, yours stands: ${conflicts.slice(0, 20).join(", ")}${conflicts.length > 20 ? " and more" : ""}.` : "";
+    byId("warning").textContent = `New changes loaded: ${figure(taken)}.${kept}`;
   } catch (error) {
     byId("warning").textContent = error.message;
   }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::Result;
+use idkgen_abstain::text::TRAINER_MARKUP;
 use idkgen_abstain::things::Distance;
 use idkgen_abstain::{Basis, Category, Stance};
 use idkgen_data::select::Change;
@@ -60,9 +61,9 @@ struct ScriptData<'a> {
     images: Option<&'a str>,
     /// The review that this run had.
     changes: &'a [Change],
-    /// These two tell the browser when what it has stored is from before another review, or of other input.
-    review_hash: String,
+    /// Tells the browser when what it has stored is of other input.
     input_hash: String,
+    trainer_markup: &'a [&'a str],
     stances: &'a [StanceInWords],
     bases: BTreeMap<Basis, &'static str>,
 }
@@ -130,8 +131,8 @@ impl Report {
             rows: &self.listed,
             images: images.as_deref(),
             changes,
-            review_hash: short_hash(&changes)?,
-            input_hash: short_hash(&Vec::from_iter(run.recipe.inputs.iter().map(|input| &input.blake3)))?,
+            input_hash: input_hash(run),
+            trainer_markup: &TRAINER_MARKUP,
             stances: &stances,
             bases: self.by_stance.values().flat_map(BTreeMap::keys).map(|&basis| (basis, source(basis))).collect(),
         };
@@ -139,15 +140,23 @@ impl Report {
     }
 }
 
-fn short_hash(value: &impl Serialize) -> Result<String> {
-    Ok(format!("{:08x}", idkgen_data::stable_hash("report", &serde_json::to_string(value)?) >> 32))
+fn input_hash(run: &RunRecord) -> String {
+    let hashes: String = run.recipe.inputs.iter().filter_map(|input| input.blake3.as_deref()).collect();
+    format!("{:08x}", idkgen_data::stable_hash("report", &hashes) >> 32)
+}
+
+/// The votes are not pooled again for the page. However they pool, an answer that most of those who answered gave leads.
+fn surely_has_a_leader(row: &Record) -> bool {
+    let answered = row.votes.iter().map(|vote| vote.count).sum::<u32>().saturating_sub(row.doubt_votes);
+    let leading = match row.stance {
+        // Its leading answer is withheld.
+        Some(Stance::Unsure) => row.votes.first().filter(|vote| vote.count > row.doubt_votes),
+        _ => row.votes.iter().find(|vote| Some(&vote.answer) == row.leading_answer.as_ref()),
+    };
+    leading.is_some_and(|vote| vote.count * 2 > answered)
 }
 
 fn listed(row: &Record) -> ListedRow<'_> {
-    // Votes that are pooled by meaning may break a tie, but this errs towards asking for a reply.
-    let votes_for_leader =
-        row.votes.iter().find(|vote| Some(&vote.answer) == row.leading_answer.as_ref()).map(|vote| vote.count);
-    let is_ahead = |most| row.votes.iter().filter(|vote| vote.count == most).count() == 1;
     ListedRow {
         id: &row.question_id,
         image: &row.image,
@@ -157,7 +166,7 @@ fn listed(row: &Record) -> ListedRow<'_> {
         stance: row.stance.or(row.counter_example.then_some(Stance::Plain)),
         basis: row.basis,
         replies: &row.responses,
-        has_leader: row.basis == Some(Basis::Model) || row.counter_example || votes_for_leader.is_some_and(is_ahead),
+        has_leader: surely_has_a_leader(row),
         twin_of: row.twin_of.as_deref(),
         distance: row.twin_distance,
         wrong_answer: row.wrong_answer.as_deref(),

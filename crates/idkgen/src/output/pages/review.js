@@ -1,11 +1,21 @@
-// The review that the run had, with a reviewer's own changes over it. Those are kept in the browser's storage.
+// The review that the run had, with a reviewer's own changes over it. Those are kept in the browser's storage, also
+// once a run has had them, so that a run with an older file or with none loses nothing.
+
+// What a change does, as text that can be compared.
+const effect = ({ drop, stance, responses } = {}) => JSON.stringify([Boolean(drop), stance, responses]);
+const NO_EFFECT = effect();
+
 class Review {
   static MOST_UNDONE = 200;
 
-  // `questionOf` gives the question that an id has on this page, and `run` has the run's `changes` and its hashes.
+  // `questionOf` gives the question that an id has on this page, and `run` has the run's `changes` and `input_hash`.
   constructor(key, questionOf, run, onChange) {
-    Object.assign(this, { key, questionOf, run, onChange, own: new Map(), steps: [], isSaved: true, setAside: 0 });
+    Object.assign(this, { key, questionOf, onChange, input: run.input_hash, steps: [], isSaved: true });
     this.used = new Map(run.changes.map(({ question_id, ...change }) => [question_id, change]));
+    // Each has its `change`, the hash of its `input`, and the effects of its id that are in some file (`filed`).
+    this.own = new Map();
+    // Those of other data that was run into this folder. They wait for it to come back.
+    this.setAside = [];
     this.load();
     addEventListener("storage", () => { this.load(); onChange(); });
     addEventListener("pageshow", (event) => { if (event.persisted) { this.load(); onChange(); } });
@@ -14,17 +24,20 @@ class Review {
 
   load() {
     try {
-      const { own = [], steps = [], input } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
-      const isKnown = (id) => input === this.run.input_hash || this.questionOf(id) || this.used.has(id);
-      const ofThisData = own.filter(([id, change]) => isKnown(id) && this.isOfThisData(id, change));
-      // Once a change has gone into a file and a run has had another review, that review is the newer word on it.
-      const isPending = ([, { downloadedUnder }]) => [undefined, this.run.review_hash].includes(downloadedUnder) || this.used.size === 0;
-      this.own = new Map(ofThisData.filter(isPending));
-      this.setAside = own.length - ofThisData.length;
-      this.steps = this.own.size === own.length ? steps : [];
+      const { entries = [], steps = [], input } = JSON.parse(localStorage.getItem(this.key) ?? "{}");
+      const belongs = ({ id, change, input }) =>
+        (input === this.input || this.questionOf(id) || this.used.has(id)) && this.isOfThisData(id, change);
+      this.own = new Map(entries.filter((entry) => belongs(entry) && !this.isOverruled(entry)).map((entry) => [entry.id, entry]));
+      this.setAside = entries.filter((entry) => !belongs(entry));
+      this.steps = input === this.input ? steps : [];
     } catch {
       this.isSaved = false;
     }
+  }
+
+  // It was downloaded, and the run has a line for it that this browser has never seen: an edit by hand, or a labmate's.
+  isOverruled({ id, change, filed }) {
+    return this.used.has(id) && filed.includes(effect(change)) && !filed.includes(effect(this.used.get(id)));
   }
 
   isOfThisData(id, { question }) {
@@ -34,7 +47,8 @@ class Review {
 
   save(ids) {
     try {
-      localStorage.setItem(this.key, JSON.stringify({ own: [...this.own], steps: this.steps, input: this.run.input_hash }));
+      const entries = [...this.setAside, ...this.own.values()];
+      localStorage.setItem(this.key, JSON.stringify({ entries, steps: this.steps, input: this.input }));
       this.isSaved = true;
     } catch {
       this.isSaved = false;
@@ -43,71 +57,90 @@ class Review {
   }
 
   of(id) {
-    return this.own.get(id) ?? this.used.get(id) ?? {};
+    return this.own.get(id)?.change ?? this.used.get(id) ?? {};
   }
 
   has(id) {
-    const { drop, stance, responses } = this.of(id);
-    return Boolean(drop || stance || responses);
+    return effect(this.of(id)) !== NO_EFFECT;
   }
 
+  // With those whose change in the run's review is taken back, since the file must say so.
   ids() {
-    return [...new Set([...this.used.keys(), ...this.own.keys()])].filter((id) => this.has(id));
+    const all = new Set([...this.used.keys(), ...this.own.keys()]);
+    return [...all].filter((id) => this.has(id) || effect(this.used.get(id)) !== NO_EFFECT);
   }
 
+  // With no change, the run's review holds for this id again.
   put(id, change) {
-    const effect = ({ drop, stance, responses }) => JSON.stringify([Boolean(drop), stance, responses]);
-    // Only what differs from the run's review is kept, or it would hide a later review's line.
-    if (effect(change) === effect(this.used.get(id) ?? {})) this.own.delete(id);
-    else this.own.set(id, { ...change, question: this.questionOf(id) ?? change.question, downloadedUnder: undefined });
+    const filed = this.own.get(id)?.filed ?? (this.used.has(id) ? [effect(this.used.get(id))] : []);
+    const question = this.questionOf(id) ?? change?.question ?? this.of(id).question;
+    if (!change || (filed.length === 0 && effect(change) === NO_EFFECT)) this.own.delete(id);
+    else this.own.set(id, { id, change: { ...change, question }, input: this.input, filed });
   }
 
-  // One step to undo. Each edit is an id with the keys to set; `undefined` takes a key back.
-  change(edits) {
+  // One step to undo. Each has an id and its whole `change`.
+  replace(edits) {
     if (edits.length === 0) return;
-    this.steps = [...this.steps.slice(1 - Review.MOST_UNDONE), edits.map(({ id }) => ({ id, before: this.of(id) }))];
-    for (const { id, ...keys } of edits) this.put(id, { ...this.of(id), ...keys });
+    const before = edits.map(({ id }) => ({ id, change: this.of(id) }));
+    this.steps = [...this.steps.slice(1 - Review.MOST_UNDONE), before];
+    for (const { id, change } of edits) this.put(id, change);
     this.save(edits.map(({ id }) => id));
+  }
+
+  // Each edit is an id with the keys to set; `undefined` takes a key back.
+  change(edits) {
+    this.replace(edits.map(({ id, ...keys }) => ({ id, change: { ...this.of(id), ...keys } })));
   }
 
   undo() {
     const step = this.steps.pop() ?? [];
-    for (const { id, before } of step) this.put(id, before);
+    for (const { id, change } of step) this.put(id, change);
     this.save(step.map(({ id }) => id));
   }
 
-  clear() {
-    this.change(this.ids().map((id) => ({ id, drop: undefined, stance: undefined, responses: undefined, note: undefined })));
+  // The ids in which this browser differs from the run.
+  pending() {
+    return [...this.own.keys()].filter((id) => effect(this.of(id)) !== effect(this.used.get(id)));
+  }
+
+  discardPending() {
+    this.replace(this.pending().map((id) => ({ id })));
   }
 
   markDownloaded() {
-    for (const change of this.own.values()) change.downloadedUnder = this.run.review_hash;
+    for (const entry of this.own.values()) entry.filed = [...new Set([...entry.filed, effect(entry.change)])];
     this.save([]);
   }
 
   asFile() {
     const line = (id) => {
       const { question, drop, stance, responses, note } = this.of(id);
-      return `${JSON.stringify({ question_id: id, question, drop, stance, responses, note })}\n`;
+      return `${JSON.stringify({ question_id: id, question, drop: this.has(id) ? drop : false, stance, responses, note })}\n`;
     };
     return this.ids().map(line).join("");
   }
 
-  // Throws at the first line that is not a change of this data, and then takes none.
+  // Takes what another download has changed since the run's review, except where this reviewer has too. Returns how
+  // many it took, and the ids of the rest. Throws at the first line that is not a change of this data, and takes none.
   addFile(text, stances) {
-    const edit = (line, at) => {
+    const read = (line, at) => {
       if (!line.trim()) return [];
-      const change = Review.parse(line, stances);
-      if (!change) throw new Error(`Line ${at + 1} is not as this page writes them, so nothing was loaded. Give a file of your own to --review.`);
-      if (!this.isOfThisData(change.id, change)) throw new Error(`Line ${at + 1} is about another question than ${change.id} is here, so nothing was loaded.`);
-      return [change];
+      const edit = Review.parse(line, stances);
+      if (!edit) throw new Error(`Line ${at + 1} is not as this page writes them, so nothing was loaded. Give a file of your own to --review.`);
+      if (!this.isOfThisData(edit.id, edit.change)) throw new Error(`Line ${at + 1} is about another question than ${edit.id} is here, so nothing was loaded.`);
+      return [edit];
     };
-    this.change(text.split(/\r\n?|\n/).flatMap(edit));
+    const isNew = ({ id, change }) => ![this.used.get(id), this.of(id)].map(effect).includes(effect(change));
+    const news = text.split(/\r\n?|\n/).flatMap(read).filter(isNew);
+    const mine = new Set(this.pending());
+    const taken = news.filter(({ id }) => !mine.has(id));
+    this.replace(taken);
+    return { taken: taken.length, conflicts: news.map(({ id }) => id).filter((id) => mine.has(id)) };
   }
 
   static parse(line, stances) {
     try {
-      const { question_id: id, ...change } = JSON.parse(line);
+      const { question_id: id, ...change } = JSON.parse(line, (key, value) => (key === "stance" ? value?.trim().toLowerCase() : value ?? undefined));
       const tests = {
         question: (text) => typeof text === "string",
         note: (text) => typeof text === "string",
@@ -116,7 +149,7 @@ class Review {
         responses: (replies) => replies.length > 0 && replies.every((reply) => typeof reply === "string" && reply.trim()),
       };
       const isValid = id != null && Object.entries(change).every(([key, value]) => Object.hasOwn(tests, key) && tests[key](value));
-      return isValid ? { id: String(id), ...change } : undefined;
+      return isValid ? { id: String(id), change } : undefined;
     } catch {
       return undefined;
     }

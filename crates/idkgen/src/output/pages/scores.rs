@@ -35,7 +35,7 @@ pub fn scores(board: &Scoreboard, images: Option<&str>) -> Result<String> {
     };
     let kinds = Mistake::ALL.into_iter().filter(|&mistake| mistake != Mistake::LostOnBase || models.len() > 1);
     let values = context! {
-        main => Vec::from_iter(board.rows(Extent::Main).iter().map(|row| card(row, &models))),
+        main => Vec::from_iter(board.rows(Extent::Main).iter().map(|row| card(board, row, &models))),
         all => Serde(board.grid(Extent::All)),
         notes => Serde(board.notes()),
         curves => Vec::from_iter(board.entries.iter().filter_map(curve)),
@@ -49,13 +49,15 @@ pub fn scores(board: &Scoreboard, images: Option<&str>) -> Result<String> {
     PAGE.render(values, &ScriptData { rows: listed, models: &models, images })
 }
 
-fn card(row: &ScoreRow, models: &[&str]) -> Value {
+fn card(board: &Scoreboard, row: &ScoreRow, models: &[&str]) -> Value {
     let figures = row.cells.iter().zip(models).filter_map(|(cell, &model)| {
         let score = cell.score?;
         Some(context! { model, value => format!("{:.1}", score.value), interval => format!("{:.1} to {:.1}", score.low, score.high) })
     });
-    // In a table it is indented, and goes on from the line above.
-    let name = row.name.strip_prefix("  ").map_or(row.name.clone(), |rest| format!("Accuracy at the {rest}"));
+    let name = match board.threshold_source(row) {
+        Some(model) => format!("Accuracy of {model} by a threshold, answering as many as"),
+        None => row.name.clone(),
+    };
     context! { name, better => row.better.word(), n => row.counts(), figures => Vec::from_iter(figures) }
 }
 

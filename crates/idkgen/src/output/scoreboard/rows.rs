@@ -85,6 +85,11 @@ impl Scoreboard<'_> {
         named.into_iter().map(row).filter(|row| row.cells.iter().any(|cell| cell.score.is_some())).collect()
     }
 
+    /// For the row that is about a threshold on a model's confidence: that model.
+    pub fn threshold_source(&self, row: &ScoreRow) -> Option<&str> {
+        self.threshold_from.as_deref().filter(|_| row.key == THRESHOLD)
+    }
+
     fn all_keys(&self) -> Vec<&str> {
         let mut keys = Vec::<&str>::new();
         for score in self.entries.iter().flat_map(|entry| &entry.scores) {
