@@ -8,6 +8,7 @@ export IDKGEN_DATA=${IDKGEN_DATA:-$root/../shared/data}
 python=$IDKGEN_TOOLS/peers/lean/bin/python
 [ -x "$python" ] || { echo "$python is missing; run scripts/setup-peers.sh" >&2 && exit 1; }
 
+case " $* " in *" --help "* | *" -h "*) exec "$python" "$root/bench/main.py" --help ;; esac
 if [ -z "${IDKGEN:-}" ] || [ -z "${IDKGEN_SIM:-}" ]; then
   (cd "$root" && cargo build --release --bins --examples)
   release=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}/release" && pwd)

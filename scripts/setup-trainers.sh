@@ -17,4 +17,4 @@ install() {
 install trl trl==1.21.0 transformers==5.27.1 datasets==5.2.0 num2words matplotlib
 install llamafactory llamafactory==0.9.5 num2words
 install swift ms-swift==4.6.0 num2words
-echo "Ready. Run: IDKGEN=target/release/idkgen $PWD/trl/bin/python tests/trainers/test_trainers.py"
+echo "Ready. Run: $PWD/trl/bin/pip install . && IDKGEN=target/release/idkgen $PWD/trl/bin/python tests/trainers/test_trainers.py"

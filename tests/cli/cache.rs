@@ -115,7 +115,7 @@ fn migrating_keeps_the_original_and_its_open_batch() {
     place.unzip(include_bytes!("../fixtures/format_1_open_batch.zip"));
     let original = place.files(".idkgen-cache");
     assert_has(&place.ok("cache export -o all.jsonl"), json!({"entries": 1}));
-    place.run(&format!("{STORED_JOB}-new --dry-run")).exits(0).says(&["replies from \"sim-1\"", "--model"]);
+    place.run(&format!("{STORED_JOB}-new --dry-run")).exits(0).says(&["called \"sim-1\"", "--model"]);
     assert!(place.files(".idkgen-cache") == original);
 
     assert_has(&place.ok("batch import results.jsonl"), json!({"replies": 6, "unknown": 0}));

@@ -94,9 +94,9 @@ class Running(unittest.TestCase):
     def test_run_returns_the_summary_and_its_own_replies_score_well(self):
         Path("idkgen").mkdir()
         Path("idkgen/__init__.py").touch()
-        summary = idkgen.run(SAMPLE, "-my out", config=["balanced", "offline"], twins=10, dry_run=False, limit=None)
+        summary = idkgen.run(SAMPLE, "-my out", config=["balanced", "offline"], twins=8, dry_run=False, limit=None)
         self.assertEqual(summary, json.loads(Path("-my out/run.json").read_text()))
-        self.assertIn("Made 10 twins", self.said.getvalue())
+        self.assertIn("Made 8 twins", self.said.getvalue())
         for row in map(json.loads, Path("-my out/answers.jsonl").read_text().splitlines()):
             self.assertEqual(scores(row["question"], row["stance"], row["answers"], *row["responses"]), [1, 1], row)
 

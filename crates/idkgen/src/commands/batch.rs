@@ -111,7 +111,8 @@ fn write_requests(output: &Path, writer: ModelWriter) -> Result<Done> {
     let next = match requests {
         0 => "The cache lacks nothing; `idkgen run` with the same flags writes the data.".into(),
         _ => format!(
-            "Run them with `vllm run-batch -i FILE -o results.jsonl --model` and {model:?}, then `idkgen batch import results.jsonl` with the same cache."
+            "Run them with `vllm run-batch -i FILE -o results.jsonl --model {}`, then `idkgen batch import results.jsonl` with the same cache.",
+            shell_words::quote(&model)
         ),
     };
     let text = format!(

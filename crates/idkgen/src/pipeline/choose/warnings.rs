@@ -46,7 +46,7 @@ impl Chosen {
             );
         } else if self.funnel.shortfall > 0 {
             tracing::warn!(
-                "the input has too few counter-examples: {} more are wanted. They come from its questions that people agree on, so give the whole data set",
+                "the input has too few counter-examples: it lacks {}. They come from its questions that people agree on, so give the whole data set",
                 self.funnel.shortfall
             );
         }

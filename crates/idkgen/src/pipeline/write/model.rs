@@ -41,7 +41,7 @@ impl<'a> ModelWriter<'a> {
         let session = Session::new(job, cache, model, limits)?;
         if let Some(other) = other_model.filter(|_| session.progress().cache_hits == 0) {
             tracing::warn!(
-                "the cache has replies from {other:?}, and none for this job; to use those, give the --model that they were asked of"
+                "the cache has no reply for this job, and some from a model that its server called {other:?}; if only the model has changed, give the earlier --model to use them"
             );
         }
         Ok(Self { session, target, _scratch })
