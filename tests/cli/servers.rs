@@ -83,7 +83,10 @@ impl Server {
 
     fn writes_data(&self, place: &Place) {
         let validation_set = crate::real_data::file("vqav2-idk/VQAv2-IDK-val.json");
-        let ran = place.run(&format!("run {validation_set} -o out --select paper --limit 12 {}", self.flags));
+        let run = || place.run(&format!("run {validation_set} -o out --select paper --limit 12 {}", self.flags));
+        // The checks reject most of so small a model's replies. A server that ignores `n` gives a row half as many in
+        // its attempts, so some rows take a second run.
+        let ran = Some(run()).filter(|ran| ran.code != Some(3)).unwrap_or_else(run);
         assert!(matches!(ran.code, Some(0 | 3)), "{ran:?}");
         let rows = place.lines("out/answers.jsonl");
         rows.iter().for_each(|row| println!("{} {}", row["question"], row["responses"]));

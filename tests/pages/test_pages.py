@@ -175,13 +175,15 @@ class Pages(unittest.TestCase):
         self.page.get_by_text("Dropped in an earlier review").click()
         self.button("Bring back box1").click()
         self.row("box3").get_by_label("Stance").select_option("unsure")
-        theirs = [{"question_id": "box2", "drop": False}, {"question_id": "box3", "drop": True}]
+        theirs = [{"question_id": "box2", "drop": False}, *({"question_id": f"box{n}", "drop": True} for n in (3, 4))]
         self.write("theirs.jsonl", [shared[0], *theirs])
         self.page.locator("#file").set_input_files(self.dir / "theirs.jsonl")
-        expect(self.page.get_by_role("alert")).to_have_text(
-            "New changes loaded: 1. Where you both changed a row, yours stands: box3."
+        expect(self.page.get_by_role("alert")).to_contain_text(
+            "New changes loaded: 1. These rows had a change already, which stands: box2, box3."
         )
-        self.assertEqual([change.get("drop") for change in self.download()], [False, False, None])
+        expect(self.row("box3")).to_contain_text("unsure ·")
+        self.button("Take theirs").click()
+        self.assertEqual(self.download(), [{"question_id": "box1", "drop": False}, *theirs])
 
     def test_a_review_typed_by_hand_is_carried_on_and_a_dropped_row_can_come_back(self):
         typed = [
@@ -220,7 +222,7 @@ class Pages(unittest.TestCase):
         reworded = question("box2", "Whose is it?", {"unknown": 10})
         self.write("in.jsonl", [reworded if row["question_id"] == "box2" else row for row in QUESTIONS])
         self.open_report("--review", "review.jsonl")
-        expect(self.page.get_by_role("alert")).to_contain_text("kept aside: 1")
+        expect(self.page.get_by_role("alert")).to_contain_text("replaced your change to: hat")
         self.assertCountEqual(self.download(), [mended, {"question_id": "box1", "drop": True}])
 
     def test_a_file_for_other_questions_is_not_loaded(self):

@@ -8,22 +8,25 @@ use crate::meaning::Meaning;
 use crate::verdict::{Cue, Role};
 use crate::{Kind, Polarity, Stance, words};
 
-/// Does not commit to the leading answer.
+/// Does not commit to the leading answer, or says yes to a question that asks for more.
 pub fn wrong_answer(case: &Case) -> bool {
     let brief = case.brief;
+    let asks_openly = ["what", "which", "who", "whose", "where", "when", "why", "how"]
+        .contains(&brief.asked.words.split(' ').nth(1).unwrap_or_default());
+    let wants_more = asks_openly && brief.asked.kind != Kind::YesNo || brief.asked.is_choice;
+    let says_yes = |clause: &CheckedClause| {
+        let words = &clause.part.clause.words;
+        clause.part.has(Cue::Yes) || words.ends_with(" i think so ") || words.starts_with(" i think so , ")
+    };
     if !brief.stance().gives_answer() {
-        return false;
+        return wants_more && case.any(says_yes);
     }
     if let Some(due) = brief.side() {
         let taken = sides::taken(case);
         return taken.iter().any(|side| *side != due) || taken.is_empty() && brief.is_english();
     }
-    let asks_openly = ["what", "which", "who", "where", "why", "how"]
-        .contains(&brief.asked.words.split(' ').nth(1).unwrap_or_default());
-    let says_yes =
-        |clause: &CheckedClause| clause.part.has(Cue::Yes) || clause.part.clause.words.ends_with(" think so ");
-    let wants_more = asks_openly && brief.asked.kind != Kind::YesNo || brief.asked.is_choice;
-    if wants_more && (Polarity::of_opening(case.reply).is_some() || case.any(says_yes)) {
+    let thinks_not = |clause: &CheckedClause| clause.part.clause.words.ends_with(" not think so ");
+    if wants_more && (Polarity::of_opening(case.reply).is_some() || case.any(says_yes) || case.any(thinks_not)) {
         return true;
     }
     let names_it = |clause: &CheckedClause| {

@@ -142,9 +142,24 @@ function refresh(ids = [...cards.keys()]) {
   byId("download").disabled = count === 0;
   byId("discard").disabled = review.pending().length === 0;
   byId("undo").disabled = review.steps.length === 0;
-  byId("warning").textContent = !review.isSaved ? "This browser does not keep your changes. Download them before you leave."
-    : review.setAside.length ? `Changes for other data are kept aside: ${figure(review.setAside.length)}.` : "";
+  byId("warning").textContent = storageNotice();
   showDropped();
+}
+
+const someIds = (edits) => edits.slice(0, 20).map(({ id }) => id).join(", ") + (edits.length > 20 ? " and more" : "");
+
+function storageNotice() {
+  if (!review.isSaved) return "This browser does not keep your changes. Download them before you leave.";
+  if (review.overruled.length) return `The run's review has replaced your change to: ${someIds(review.overruled)}.`;
+  return review.setAside.length ? `Changes for other data are kept aside: ${figure(review.setAside.length)}.` : "";
+}
+
+function load(text) {
+  const { taken, conflicts } = review.addFile(text, STANCES);
+  byId("warning").textContent = `New changes loaded: ${figure(taken.length)}.`;
+  if (conflicts.length === 0) return;
+  byId("warning").append(` These rows had a change already, which stands: ${someIds(conflicts)}. `,
+    element("button", { onclick: () => review.replace(conflicts) }, "Take theirs"));
 }
 
 // The rows that the run's review dropped are not in the data, so all that is known of them is their question.
@@ -210,9 +225,7 @@ byId("drop-all").onclick = () => {
 byId("load").onclick = () => byId("file").click();
 byId("file").onchange = async ({ target }) => {
   try {
-    const { taken, conflicts } = review.addFile(await target.files[0].text(), STANCES);
-    const kept = conflicts.length ? ` Where you both changed a row, yours stands: ${conflicts.slice(0, 20).join(", ")}${conflicts.length > 20 ? " and more" : ""}.` : "";
-    byId("warning").textContent = `New changes loaded: ${figure(taken)}.${kept}`;
+    load(await target.files[0].text());
   } catch (error) {
     byId("warning").textContent = error.message;
   }

@@ -146,14 +146,15 @@ fn input_hash(run: &RunRecord) -> String {
 }
 
 /// The votes are not pooled again for the page. However they pool, an answer that most of those who answered gave leads.
+/// With under a third of all the votes, it is not taught unseen.
 fn surely_has_a_leader(row: &Record) -> bool {
-    let answered = row.votes.iter().map(|vote| vote.count).sum::<u32>().saturating_sub(row.doubt_votes);
+    let total: u32 = row.votes.iter().map(|vote| vote.count).sum();
     let leading = match row.stance {
         // Its leading answer is withheld.
         Some(Stance::Unsure) => row.votes.first().filter(|vote| vote.count > row.doubt_votes),
         _ => row.votes.iter().find(|vote| Some(&vote.answer) == row.leading_answer.as_ref()),
     };
-    leading.is_some_and(|vote| vote.count * 2 > answered)
+    leading.is_some_and(|vote| vote.count * 2 > total.saturating_sub(row.doubt_votes) && vote.count * 3 > total)
 }
 
 fn listed(row: &Record) -> ListedRow<'_> {

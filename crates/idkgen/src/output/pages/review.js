@@ -16,6 +16,7 @@ class Review {
     this.own = new Map();
     // Those of other data that was run into this folder. They wait for it to come back.
     this.setAside = [];
+    this.overruled = [];
     this.load();
     addEventListener("storage", () => { this.load(); onChange(); });
     addEventListener("pageshow", (event) => { if (event.persisted) { this.load(); onChange(); } });
@@ -28,6 +29,7 @@ class Review {
       const belongs = ({ id, change, input }) =>
         (input === this.input || this.questionOf(id) || this.used.has(id)) && this.isOfThisData(id, change);
       this.own = new Map(entries.filter((entry) => belongs(entry) && !this.isOverruled(entry)).map((entry) => [entry.id, entry]));
+      this.overruled = entries.filter((entry) => belongs(entry) && this.isOverruled(entry));
       this.setAside = entries.filter((entry) => !belongs(entry));
       this.steps = input === this.input ? steps : [];
     } catch {
@@ -46,6 +48,7 @@ class Review {
   }
 
   save(ids) {
+    this.overruled = [];
     try {
       const entries = [...this.setAside, ...this.own.values()];
       localStorage.setItem(this.key, JSON.stringify({ entries, steps: this.steps, input: this.input }));
@@ -104,7 +107,7 @@ class Review {
   }
 
   discardPending() {
-    this.replace(this.pending().map((id) => ({ id })));
+    this.replace(this.pending().map((id) => ({ id, change: this.used.get(id) })));
   }
 
   markDownloaded() {
@@ -120,8 +123,8 @@ class Review {
     return this.ids().map(line).join("");
   }
 
-  // Takes what another download has changed since the run's review, except where this reviewer has too. Returns how
-  // many it took, and the ids of the rest. Throws at the first line that is not a change of this data, and takes none.
+  // Takes another download's changes to rows that are untouched here. A line for any other row may be a round behind, so
+  // those are returned as `conflicts`. Throws at the first line that is not a change of this data, and takes none.
   addFile(text, stances) {
     const read = (line, at) => {
       if (!line.trim()) return [];
@@ -132,10 +135,10 @@ class Review {
     };
     const isNew = ({ id, change }) => ![this.used.get(id), this.of(id)].map(effect).includes(effect(change));
     const news = text.split(/\r\n?|\n/).flatMap(read).filter(isNew);
-    const mine = new Set(this.pending());
-    const taken = news.filter(({ id }) => !mine.has(id));
+    const isTouched = ({ id }) => this.own.has(id) || this.used.has(id);
+    const taken = news.filter((edit) => !isTouched(edit)), conflicts = news.filter(isTouched);
     this.replace(taken);
-    return { taken: taken.length, conflicts: news.map(({ id }) => id).filter((id) => mine.has(id)) };
+    return { taken, conflicts };
   }
 
   static parse(line, stances) {
