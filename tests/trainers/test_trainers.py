@@ -103,7 +103,12 @@ class Trainers(unittest.TestCase):
                     return False
             return True
 
-        found = Counter(image for row in rows for image, texts in answers.items() if in_order(texts, row["loss"]))
+        def image_of(row):
+            # One image's stock replies can all occur in a longer dialogue.
+            fitting = [image for image, texts in answers.items() if in_order(texts, row["loss"])]
+            return max(fitting, key=lambda image: len(answers[image]), default=None)
+
+        found = Counter(image_of(row) for row in rows)
         self.assertEqual(found, dict.fromkeys(answers, copies))
         self.assertEqual([row["images"] for row in rows], [1] * copies * len(answers))
 
