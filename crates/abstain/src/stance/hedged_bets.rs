@@ -77,8 +77,8 @@ impl Panel<'_> {
             (self.reader.judge.take_apart(&self.asked, reply), self.leading().and_then(Polarity::of_word));
         let remarks = |part: &Part| self.reader.remarks.matches(&part.clause.words);
         let disowns_it = |part: &Part| {
-            remarks(part).contains(Remark::TakesItBack)
-                || remarks(part).contains(Remark::SpeaksAgainstIt) && side != Some(Polarity::No)
+            let made = remarks(part);
+            made.contains(Remark::TakesItBack) || made.contains(Remark::SpeaksAgainstIt) && side != Some(Polarity::No)
         };
         if parts.iter().any(|part| disowns_it(part) || self.only_bounds_it(&part.clause)) {
             return true;

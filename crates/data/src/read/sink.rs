@@ -47,6 +47,10 @@ impl FileFacts {
         format!("{} has {}", self.path.display(), self.listed())
     }
 
+    pub(super) fn describe_first_few<'a>(files: impl IntoIterator<Item = &'a Self>) -> String {
+        files.into_iter().take(3).map(Self::describe_columns).collect::<Vec<_>>().join("; ")
+    }
+
     fn listed(&self) -> String {
         let names = self.column_names.iter().filter(|name| !name.trim().is_empty());
         let names: Vec<_> = names.take(60).map(|name| excerpt(name).escape_debug().to_string()).collect();
@@ -64,10 +68,9 @@ pub(super) fn require_names<'a>(
         is_checked(field) && !name.is_empty() && !files.clone().any(|file| file.has_named(field, name))
     };
     let Some((field, name)) = names.iter().find(is_missing) else { return Ok(()) };
-    let described: Vec<_> = files.take(3).map(FileFacts::describe_columns).collect();
     fail!(
         "there is no column {name:?} for `{field}`; {}. Mend --column, or [columns] in the config",
-        described.join("; ")
+        FileFacts::describe_first_few(files)
     )
 }
 

@@ -46,7 +46,7 @@ impl Questions {
 
     /// The columns of the first few files, for a message.
     pub fn describe_columns(&self) -> String {
-        self.files.iter().take(3).map(FileFacts::describe_columns).collect::<Vec<_>>().join("; ")
+        FileFacts::describe_first_few(&self.files)
     }
 }
 

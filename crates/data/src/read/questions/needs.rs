@@ -27,7 +27,7 @@ const MISMATCH: &str =
 impl Needs {
     pub(super) fn check(self, joined: &Joined, files: &[FileFacts]) -> Result<()> {
         let questions = &joined.questions;
-        let seen = || files.iter().take(3).map(FileFacts::describe_columns).collect::<Vec<_>>().join("; ");
+        let seen = || FileFacts::describe_first_few(files);
         let all_have = |has: &dyn Fn(&Question, &Source) -> bool, problem: &str| {
             let mut lacking = questions.iter().zip(&joined.sources).filter(|(question, source)| !has(question, source));
             let Some((question, source)) = lacking.next() else { return Ok(()) };

@@ -107,12 +107,13 @@ function card(row) {
   const reply = (text) => element("p", { className: isStale ? "reply stale" : "reply" }, ...list.marked(text));
   const options = data.stances.filter(({ name }) => stancesFor(row).includes(name)).map(({ name, means }) => element("option", { value: name, title: means, selected: name === stance }, name));
   const source = row.twin_of ? `${row.distance ?? ""} twin` : twinsOf.has(row.id) ? "original" : data.bases[row.basis];
+  const fault = faultOf(row), note = outlook(row);
   const node = element("article", { className: "row", tabIndex: 0, ariaLabel: row.id },
     photo(row.image, row.question),
     element("div", {},
       element("h3", {}, ...list.marked(row.question)),
       element("div", { className: "replies" }, ...repliesOf(row).map(reply),
-        faultOf(row) ? element("p", { className: "bad small" }, `It ${faultOf(row)}.`) : outlook(row) && element("p", { className: "small" }, outlook(row))),
+        fault ? element("p", { className: "bad small" }, `It ${fault}.`) : note && element("p", { className: "small" }, note)),
       !row.twin_of && list.votes(row.votes),
       row.wrong_answer && !row.twin_of && element("p", { className: "small" }, "The model said: ", ...list.marked(row.wrong_answer)),
       element("p", { className: "soft small" }, element("span", { className: `stance ${stance}` }, stance ?? "no stance"), " · ",
